@@ -1,0 +1,1 @@
+//! Hadoop settings and command-line conventions.

@@ -1,0 +1,3 @@
+//! Example programs.
+
+fn main() {}

@@ -1,0 +1,59 @@
+//! The two traits that every key and value implements.
+
+use std::io;
+
+/// A key or value with Hadoop's serialized form.
+///
+/// For your own struct, derive serde's traits and implement `Record` instead.
+pub trait Writable: Default + Clone + Send + 'static {
+    /// Whether text output leaves this type out, separator included. True of `NullWritable` alone.
+    const IS_NULL: bool = false;
+
+    /// The Java class that file headers name for this type.
+    fn java_class() -> &'static str;
+
+    /// Appends the bytes that Java's `write` produces.
+    fn write(&self, out: &mut Vec<u8>) -> io::Result<()>;
+
+    /// Replaces `self` with the value at the front of `input`, and advances `input` past it.
+    fn read_fields(&mut self, input: &mut &[u8]) -> io::Result<()>;
+
+    /// Appends what `TextOutputFormat` writes: Java's `toString`, except that `Text` keeps its bytes.
+    fn print(&self, out: &mut Vec<u8>);
+
+    /// The number of bytes that [`write`](Self::write) appends. Override it where that is cheap to tell.
+    fn wire_len(&self) -> usize {
+        let mut wire = Vec::with_capacity(64);
+        self.write(&mut wire).map_or(0, |()| wire.len())
+    }
+
+    /// The value's bytes for a container that stores lengths itself, so that `Text` needs no copy.
+    ///
+    /// `scratch` may hold anything on entry. Override this together with [`unpack`](Self::unpack).
+    #[inline]
+    fn pack<'a>(&'a self, scratch: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
+        scratch.clear();
+        self.write(scratch)?;
+        Ok(scratch)
+    }
+
+    /// The inverse of [`pack`](Self::pack).
+    #[inline]
+    fn unpack(&mut self, mut packed: &[u8]) -> io::Result<()> {
+        self.read_fields(&mut packed)
+    }
+}
+
+/// A [`Writable`] that can be shuffled as a key: it has an order and a partition hash.
+pub trait WritableComparable: Writable {
+    /// Java's `hashCode`, which picks the key's reducer. It must never change.
+    fn hash_code(&self) -> i32;
+
+    /// Bytes that hold the whole value and compare, as plain slices, the way the values do.
+    ///
+    /// `scratch` may hold anything on entry.
+    fn sort_key<'a>(&'a self, scratch: &'a mut Vec<u8>) -> io::Result<&'a [u8]>;
+
+    /// The inverse of [`sort_key`](Self::sort_key).
+    fn read_sort_key(&mut self, sort_key: &[u8]) -> io::Result<()>;
+}

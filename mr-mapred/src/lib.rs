@@ -1,0 +1,1 @@
+//! Hadoop's old `mapred` API and Streaming.

@@ -1,0 +1,1 @@
+//! Hadoop MapReduce: the new API and the engine that runs it.
