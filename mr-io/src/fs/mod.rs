@@ -1,1 +1,135 @@
-//! File systems.
+//! Paths and the file systems they name.
+//!
+//! ```
+//! use std::io::{Read, Write};
+//! use mr_io::fs::{FileSystem, FileSystems, Path};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let fs = FileSystems::default();
+//! let path = Path::from(folder.path()).join("notes/a.txt");
+//! let mut file = fs.create(&path)?;
+//! file.write_all(b"hello")?;
+//! file.finish()?;
+//!
+//! let mut text = String::new();
+//! fs.open(&path)?.read_to_string(&mut text)?;
+//! assert_eq!(text, "hello");
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod file_systems;
+mod local;
+mod path;
+
+use std::io::{self, Read, Seek, Write};
+use std::time::SystemTime;
+
+pub use file_systems::FileSystems;
+pub use local::LocalFileSystem;
+pub use path::Path;
+
+/// A tree of files. Every error names its path and keeps its [`io::ErrorKind`].
+pub trait FileSystem: Send + Sync {
+    /// The absolute form of `path`, with its scheme. The path need not exist.
+    fn qualify(&self, path: &Path) -> io::Result<Path>;
+
+    /// Opens a file to read.
+    fn open(&self, path: &Path) -> io::Result<Box<dyn ReadFile>>;
+
+    /// Creates a file and its missing parents. A taken name is `AlreadyExists`.
+    fn create(&self, path: &Path) -> io::Result<Box<dyn WriteFile>>;
+
+    /// Describes a file or directory, following symbolic links.
+    fn status(&self, path: &Path) -> io::Result<FileStatus>;
+
+    /// Whether `path` names anything.
+    fn exists(&self, path: &Path) -> io::Result<bool> {
+        match self.status(path) {
+            Ok(_) => Ok(true),
+            Err(error) if is_missing(&error) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A directory's entries, sorted by the bytes of their names. A file is `NotADirectory`.
+    fn list(&self, path: &Path) -> io::Result<Vec<FileStatus>>;
+
+    /// Creates a directory and its missing parents. It may exist already.
+    fn mkdirs(&self, path: &Path) -> io::Result<()>;
+
+    /// Gives `from` the name `to` in one step. It never replaces data: that is `AlreadyExists`.
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+
+    /// Gives the file `from` the name `to` in one step, replacing any file of that name.
+    fn replace(&self, _from: &Path, to: &Path) -> io::Result<()> {
+        Err(named(to, io::ErrorKind::Unsupported.into()))
+    }
+
+    /// Deletes a file, a link, an empty directory or, if `recursive`, a whole tree.
+    /// A missing path is `NotFound`.
+    fn delete(&self, path: &Path, recursive: bool) -> io::Result<()>;
+
+    /// Makes a directory's entries survive a power cut.
+    fn sync_dir(&self, path: &Path) -> io::Result<()>;
+}
+
+/// A file open for reading. It is not buffered.
+pub trait ReadFile: Read + Seek + Send {
+    /// The length in bytes when the file was opened. Ending sooner is an error.
+    fn size(&self) -> u64;
+}
+
+/// A file open for writing. It is not buffered.
+pub trait WriteFile: Write + Send {
+    /// Syncs and closes the file. Until this succeeds, the data may not be stored.
+    fn finish(self: Box<Self>) -> io::Result<()>;
+}
+
+/// What a file system knows about a file or directory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileStatus {
+    /// The qualified path.
+    pub path: Path,
+    /// The length in bytes.
+    pub len: u64,
+    /// Whether it is, or links to, a directory.
+    pub is_dir: bool,
+    /// Whether the path itself is a symbolic link.
+    pub is_symlink: bool,
+    /// The block size in bytes, which is the default size of an input split.
+    pub block_size: u64,
+    /// How many copies of each block are kept.
+    pub replication: u32,
+    /// When it was last changed.
+    pub modified: SystemTime,
+    /// When it was last read.
+    pub accessed: SystemTime,
+    /// The Unix permission bits, the sticky bit included.
+    pub permissions: u32,
+    /// The user who owns it.
+    pub owner: Owner,
+    /// The group that owns it.
+    pub group: Owner,
+}
+
+/// A user or group, in the form the file system stores.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// A numeric id on this machine.
+    Id(u32),
+    /// A name.
+    Name(String),
+}
+
+/// Whether `error` says that a path leads nowhere, be it through a missing name or a file.
+pub fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+fn named(path: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{path}: {error}"))
+}
+
+fn invalid(message: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, message)
+}

@@ -1,0 +1,263 @@
+//! The operating system's own files.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::time::UNIX_EPOCH;
+
+use rustix::fs::{CWD, OFlags, RenameFlags};
+use rustix::io::Errno;
+
+use super::{FileStatus, FileSystem, Owner, Path, ReadFile, WriteFile, invalid, named};
+
+/// The file system of `file:` paths. It neither writes nor reads `.crc` side files.
+#[derive(Clone, Debug)]
+pub struct LocalFileSystem {
+    pub(super) block_size: u64,
+}
+
+impl Default for LocalFileSystem {
+    fn default() -> Self {
+        Self { block_size: 32 << 20 }
+    }
+}
+
+impl LocalFileSystem {
+    /// The local file system, with Hadoop's block size of 32 MB.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Completes `own`, the metadata of `path` itself. A broken link is described as a file, so
+    /// that it can be deleted and reading it is an error.
+    fn describe(&self, path: Path, own: Metadata) -> FileStatus {
+        let is_symlink = own.is_symlink();
+        let metadata = if is_symlink { fs::metadata(path.path()).unwrap_or(own) } else { own };
+        FileStatus {
+            path,
+            len: metadata.len(),
+            is_dir: metadata.is_dir(),
+            is_symlink,
+            block_size: self.block_size,
+            replication: 1,
+            modified: metadata.modified().unwrap_or(UNIX_EPOCH),
+            accessed: metadata.accessed().unwrap_or(UNIX_EPOCH),
+            permissions: metadata.mode() & 0o1777,
+            owner: Owner::Id(metadata.uid()),
+            group: Owner::Id(metadata.gid()),
+        }
+    }
+}
+
+impl FileSystem for LocalFileSystem {
+    fn qualify(&self, path: &Path) -> io::Result<Path> {
+        at(path, std::path::absolute).map(Path::from)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn ReadFile>> {
+        at(path, |local| {
+            // Without NONBLOCK, opening a named pipe waits for a writer.
+            let nonblock = OFlags::NONBLOCK.bits().cast_signed();
+            let file = File::options().read(true).custom_flags(nonblock).open(local)?;
+            let metadata = file.metadata()?;
+            if metadata.is_dir() {
+                return Err(ErrorKind::IsADirectory.into());
+            }
+            if !metadata.is_file() && local != "/dev/null" {
+                return Err(invalid("is a pipe or device; save its data to a file first".into()));
+            }
+            Ok(Box::new(Reader { file, path: path.clone(), size: metadata.len(), position: 0 }) as _)
+        })
+    }
+
+    fn create(&self, path: &Path) -> io::Result<Box<dyn WriteFile>> {
+        at(path, |local| {
+            let file = match (File::create_new(local), local.parent()) {
+                (Err(error), Some(parent)) if error.kind() == ErrorKind::NotFound => {
+                    fs::create_dir_all(parent)?;
+                    File::create_new(local)?
+                }
+                (result, _) => result?,
+            };
+            Ok(Box::new(Writer { file, path: path.clone() }) as _)
+        })
+    }
+
+    fn status(&self, path: &Path) -> io::Result<FileStatus> {
+        let path = self.qualify(path)?;
+        let own = at(&path, fs::symlink_metadata)?;
+        Ok(self.describe(path, own))
+    }
+
+    fn list(&self, path: &Path) -> io::Result<Vec<FileStatus>> {
+        let directory = self.qualify(path)?;
+        let mut entries = Vec::new();
+        for entry in at(&directory, fs::read_dir)? {
+            let entry = entry.map_err(|error| named(&directory, error))?;
+            let path = directory.join(entry.file_name());
+            match entry.metadata() {
+                Ok(own) => entries.push(self.describe(path, own)),
+                Err(error) if error.kind() == ErrorKind::NotFound => {} // Deleted meanwhile.
+                Err(error) => return Err(named(&path, error)),
+            }
+        }
+        entries.sort_unstable_by(|a, b| a.path.path().cmp(b.path.path()));
+        Ok(entries)
+    }
+
+    fn mkdirs(&self, path: &Path) -> io::Result<()> {
+        at(path, fs::create_dir_all)
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let (source, target) = (local(from)?, local(to)?);
+        match rustix::fs::renameat_with(CWD, source, CWD, target, RenameFlags::NOREPLACE) {
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => rename_without_flags(source, target),
+            result => result.map_err(io::Error::from),
+        }
+        .map_err(|error| rename_failed(from, to, error))
+    }
+
+    fn replace(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(local(from)?, local(to)?).map_err(|error| rename_failed(from, to, error))
+    }
+
+    fn delete(&self, path: &Path, recursive: bool) -> io::Result<()> {
+        at(path, |local| match (fs::symlink_metadata(local)?.is_dir(), recursive) {
+            (true, true) => fs::remove_dir_all(local),
+            (true, false) => fs::remove_dir(local),
+            (false, _) => fs::remove_file(local),
+        })
+    }
+
+    fn sync_dir(&self, path: &Path) -> io::Result<()> {
+        at(path, |local| match File::open(local)?.sync_all() {
+            // Some network and virtual file systems cannot sync a directory.
+            Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(()),
+            result => result,
+        })
+    }
+}
+
+fn local(path: &Path) -> io::Result<&std::path::Path> {
+    match path.to_local() {
+        Some(local) if local.as_os_str().is_empty() => Err(invalid("the path is empty".into())),
+        Some(local) => Ok(local),
+        None => Err(invalid(format!("{path}: not a local path, which looks like file:///a/b"))),
+    }
+}
+
+/// Runs `action` on the operating system's form of `path`, naming the path in any error.
+fn at<'a, T>(path: &'a Path, action: impl FnOnce(&'a std::path::Path) -> io::Result<T>) -> io::Result<T> {
+    action(local(path)?).map_err(|error| named(path, error))
+}
+
+pub(super) fn rename_failed(from: &Path, to: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot rename {from} to {to}: {error}"))
+}
+
+/// For NFS, which lacks `RENAME_NOREPLACE`. A directory can replace only an empty directory, and
+/// a hard link replaces nothing.
+fn rename_without_flags(from: &std::path::Path, to: &std::path::Path) -> io::Result<()> {
+    if fs::symlink_metadata(to).is_ok() {
+        Err(ErrorKind::AlreadyExists.into())
+    } else if fs::symlink_metadata(from)?.is_dir() {
+        fs::rename(from, to).map_err(|error| match error.kind() {
+            ErrorKind::DirectoryNotEmpty => ErrorKind::AlreadyExists.into(),
+            _ => error,
+        })
+    } else {
+        fs::hard_link(from, to)?;
+        fs::remove_file(from)
+    }
+}
+
+struct Reader {
+    file: File,
+    path: Path,
+    size: u64,
+    position: u64,
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.file.read_at(buffer, self.position).map_err(|e| named(&self.path, e))?;
+        if read == 0 && !buffer.is_empty() && self.position < self.size {
+            let Self { path, size, position, .. } = self;
+            return Err(io::Error::other(format!(
+                "{path}: the file shrank while it was read: it had {size} bytes, \
+                 and now has none at offset {position}"
+            )));
+        }
+        self.position += read as u64;
+        Ok(read)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.position = seek_target(&self.path, to, self.position, self.size)?;
+        Ok(self.position)
+    }
+}
+
+pub(super) fn seek_target(path: &Path, to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {
+    match to {
+        SeekFrom::Start(offset) => Some(offset),
+        SeekFrom::Current(delta) => position.checked_add_signed(delta),
+        SeekFrom::End(delta) => size.checked_add_signed(delta),
+    }
+    .ok_or_else(|| invalid(format!("{path}: cannot seek outside the file")))
+}
+
+impl ReadFile for Reader {
+    fn size(&self) -> u64 {
+        self.size
+    }
+}
+
+struct Writer {
+    file: File,
+    path: Path,
+}
+
+impl Write for Writer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).map_err(|error| named(&self.path, error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl WriteFile for Writer {
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        self.file.sync_data().map_err(|error| named(&self.path, error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn renaming_without_flags_replaces_nothing() -> io::Result<()> {
+        let root = tempfile::tempdir()?;
+        let path = |name| root.path().join(name);
+        for (directory, file) in [("a", "a/1"), ("b", "b/2")] {
+            fs::create_dir(path(directory))?;
+            fs::write(path(file), file)?;
+        }
+        for (from, to) in [("a", "b"), ("a/1", "b/2"), ("a", "b/2")] {
+            let error = rename_without_flags(&path(from), &path(to)).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::AlreadyExists);
+        }
+        rename_without_flags(&path("a/1"), &path("b/1"))?;
+        rename_without_flags(&path("b"), &path("c"))?;
+        assert_eq!(fs::read(path("c/1"))?, b"a/1");
+        assert_eq!(fs::read(path("c/2"))?, b"b/2");
+        assert!(!path("a/1").exists());
+        Ok(())
+    }
+}
