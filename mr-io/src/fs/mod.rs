@@ -18,13 +18,16 @@
 //! ```
 
 mod file_systems;
+mod glob;
 mod local;
 mod path;
+mod pattern;
 
 use std::io::{self, Read, Seek, Write};
 use std::time::SystemTime;
 
 pub use file_systems::FileSystems;
+pub use glob::glob;
 pub use local::LocalFileSystem;
 pub use path::Path;
 
