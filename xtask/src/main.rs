@@ -1,3 +1,54 @@
-//! The project's chores.
+//! The project's chores, run as `cargo xtask COMMAND`. Each command is one module and one row of [`COMMANDS`].
 
-fn main() {}
+mod build;
+mod dist;
+mod example;
+mod hadoop;
+mod python;
+mod shell;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+/// A command's name, its help text, and the function that receives its arguments.
+type Row = (&'static str, &'static str, fn(&[String]) -> Result<()>);
+
+const COMMANDS: &[Row] = &[
+    ("build", "Build mr and mr-examples for release", build::run),
+    ("dist", "Pack the commands and their shell completions into a tar.gz", dist::run),
+    ("example", "NAME: run an example program on a small sample and show the result", example::run),
+    ("hadoop", "CLASS [ARG...]: run a Java main class on real Hadoop", hadoop::run),
+    ("python", "[PACKAGE==VERSION...]: print the path of a Python that has these packages", python::run),
+];
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into()).collect();
+    match dispatch(&args) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(args: &[String]) -> Result<()> {
+    let name = args.first().map_or("help", String::as_str);
+    match COMMANDS.iter().find(|(known, ..)| *known == name) {
+        Some((.., run)) => run(&args[1..]),
+        None if matches!(name, "help" | "--help" | "-h") => {
+            println!("{}", usage());
+            Ok(())
+        }
+        None => bail!("unknown command '{name}'\n\n{}", usage()),
+    }
+}
+
+fn usage() -> String {
+    let rows: String = COMMANDS.iter().map(|(name, help, _)| format!("\n  {name:<9}{help}")).collect();
+    format!(
+        "Usage: cargo xtask COMMAND\n{rows}\n\n\
+         Downloads and generated data go in $MR_XTASK_CACHE (default: target/xtask)."
+    )
+}
