@@ -50,6 +50,14 @@ pub fn read(input: &mut &[u8]) -> io::Result<i64> {
     Ok(if (first as i8) < -120 { !magnitude } else { magnitude })
 }
 
+/// Reads an integer that must fit in `T`.
+#[inline]
+pub(crate) fn read_as<T: TryFrom<i64>>(input: &mut &[u8]) -> io::Result<T> {
+    let value = read(input)?;
+    let bits = 8 * size_of::<T>();
+    T::try_from(value).map_err(|_| crate::wire::invalid(format_args!("{value} does not fit in {bits} bits")))
+}
+
 #[cold]
 fn cut_short() -> io::Error {
     io::Error::new(io::ErrorKind::UnexpectedEof, "the data ends inside a variable-length integer")

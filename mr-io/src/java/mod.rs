@@ -1,0 +1,64 @@
+//! Numbers, text and hashes with the results that Java gives.
+//!
+//! ```
+//! use mr_io::java;
+//!
+//! let mut printed = Vec::new();
+//! java::print_double(java::parse_double(b" 12500000d ").unwrap(), &mut printed);
+//! assert_eq!(printed, b"1.25E7");
+//! ```
+
+mod parse;
+mod print;
+
+use std::borrow::Cow;
+
+pub use parse::{parse_double, parse_float, parse_int, parse_long};
+pub use print::{print_double, print_float, print_long};
+
+/// The `hashCode` of a `Text` or `BytesWritable` that holds `bytes`.
+#[inline]
+pub fn hash_bytes(bytes: &[u8]) -> i32 {
+    let signed = |byte: u8| i32::from(byte as i8);
+    // Four bytes a step shortens the chain of dependent multiplications.
+    let (quads, rest) = bytes.as_chunks::<4>();
+    let hash = quads.iter().fold(1i32, |hash, quad| {
+        let step = quad.iter().fold(0, |step, &byte| step * 31 + signed(byte));
+        hash.wrapping_mul(31i32.pow(4)).wrapping_add(step)
+    });
+    rest.iter().fold(hash, |hash, &byte| mix_hash(hash, signed(byte)))
+}
+
+/// `String.hashCode`, which works on UTF-16 units.
+pub fn hash_string(text: &str) -> i32 {
+    text.encode_utf16().fold(0, |hash, unit| mix_hash(hash, unit.into()))
+}
+
+/// One step of Java's usual polynomial hash.
+#[inline]
+pub(crate) fn mix_hash(hash: i32, next: i32) -> i32 {
+    hash.wrapping_mul(31).wrapping_add(next)
+}
+
+/// Decodes UTF-8, putting U+FFFD for invalid bytes where Java does.
+///
+/// An encoded surrogate gives one U+FFFD here and three in [`String::from_utf8_lossy`].
+pub fn decode_utf8(mut bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return Cow::Borrowed(text);
+    }
+    let mut text = String::with_capacity(bytes.len());
+    while let Some(chunk) = bytes.utf8_chunks().next() {
+        text.push_str(chunk.valid());
+        bytes = &bytes[chunk.valid().len()..];
+        let invalid = match bytes {
+            [] => break,
+            [0xed, 0xa0..=0xbf, 0x80..=0xbf, ..] => 3,
+            [0xed, 0xa0..=0xbf, ..] => 2,
+            _ => chunk.invalid().len(),
+        };
+        text.push(char::REPLACEMENT_CHARACTER);
+        bytes = &bytes[invalid..];
+    }
+    Cow::Owned(text)
+}

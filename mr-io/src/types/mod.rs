@@ -1,0 +1,38 @@
+//! Hadoop's own Writable types.
+
+/// Implements `Display`, as Java's `toString`, for types whose `print` writes that.
+macro_rules! display_as_printed {
+    ($name:ident $(<$element:ident>)?) => {
+        impl$(<$element: $crate::Writable>)? std::fmt::Display for $name$(<$element>)? {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                let mut printed = Vec::new();
+                $crate::Writable::print(self, &mut printed);
+                formatter.pad(&$crate::java::decode_utf8(&printed))
+            }
+        }
+    };
+}
+
+/// The full name of a class in Hadoop's `io` package.
+macro_rules! hadoop_class {
+    ($name:ident) => {
+        concat!("org.apache.hadoop.io.", stringify!($name))
+    };
+}
+
+mod byte_string;
+mod bytes;
+mod null;
+mod numbers;
+pub(crate) mod scalar;
+mod text;
+mod tokens;
+
+pub use bytes::BytesWritable;
+pub use null::NullWritable;
+pub use numbers::{
+    BooleanWritable, ByteWritable, DoubleWritable, FloatWritable, IntWritable, LongWritable, ShortWritable,
+    VIntWritable, VLongWritable,
+};
+pub use text::Text;
+pub use tokens::{Fields, Words};
