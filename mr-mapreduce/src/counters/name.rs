@@ -1,0 +1,63 @@
+//! The ways to name a counter.
+
+use std::borrow::Cow;
+use std::fmt::Debug;
+
+/// Names one counter: a `(group, name)` pair of strings, a [`CounterEnum`], or the result of
+/// [`FileSystemCounter::of`](super::FileSystemCounter::of).
+pub trait CounterName {
+    /// The group that the counter belongs to.
+    fn group(&self) -> Cow<'_, str>;
+
+    /// The counter's name within its group.
+    fn name(&self) -> Cow<'_, str>;
+}
+
+/// Marks an enum whose variants are the counters of one group.
+///
+/// ```
+/// use mr_mapreduce::{CounterEnum, Counters};
+///
+/// #[derive(Debug, Clone, Copy)]
+/// enum Rows {
+///     Malformed,
+/// }
+/// impl CounterEnum for Rows {}
+///
+/// let mut counters = Counters::new();
+/// counters.increment(Rows::Malformed, 2);
+/// assert_eq!(counters.value(("Rows", "Malformed")), 2);
+/// ```
+pub trait CounterEnum: Copy + Debug + 'static {
+    /// The group's name: by default the type's name without its module path.
+    fn group_name() -> &'static str {
+        let full = std::any::type_name::<Self>();
+        let path = full.split_once('<').map_or(full, |(path, _parameters)| path);
+        path.rsplit_once(':').map_or(path, |(_module, name)| name)
+    }
+
+    /// This counter's name: by default its `Debug` form.
+    fn counter_name(self) -> Cow<'static, str> {
+        format!("{self:?}").into()
+    }
+}
+
+impl<E: CounterEnum> CounterName for E {
+    fn group(&self) -> Cow<'_, str> {
+        E::group_name().into()
+    }
+
+    fn name(&self) -> Cow<'_, str> {
+        self.counter_name()
+    }
+}
+
+impl<G: AsRef<str>, N: AsRef<str>> CounterName for (G, N) {
+    fn group(&self) -> Cow<'_, str> {
+        self.0.as_ref().into()
+    }
+
+    fn name(&self) -> Cow<'_, str> {
+        self.1.as_ref().into()
+    }
+}
