@@ -1,6 +1,8 @@
 //! The project's chores, run as `cargo xtask COMMAND`. Each command is one module and one row of [`COMMANDS`].
 
 mod build;
+mod ci;
+mod cluster;
 mod dist;
 mod example;
 mod hadoop;
@@ -16,6 +18,8 @@ type Row = (&'static str, &'static str, fn(&[String]) -> Result<()>);
 
 const COMMANDS: &[Row] = &[
     ("build", "Build mr and mr-examples for release", build::run),
+    ("ci", "[STEP...]: run every check, or only the named ones", ci::run),
+    ("cluster", "up | down | env | kill NODE | restart NODE: real HDFS and YARN on loopback", cluster::run),
     ("dist", "Pack the commands and their shell completions into a tar.gz", dist::run),
     ("example", "NAME: run an example program on a small sample and show the result", example::run),
     ("hadoop", "CLASS [ARG...]: run a Java main class on real Hadoop", hadoop::run),

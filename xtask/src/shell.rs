@@ -1,5 +1,6 @@
 //! What every command needs: the project's folders, a cache, and child processes that must succeed.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -79,6 +80,13 @@ pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
+}
+
+/// Our `PATH` with `folder` in front.
+pub(crate) fn path_with(folder: &Path) -> OsString {
+    let mut path = OsString::from(folder);
+    path.extend(env::var_os("PATH").iter().flat_map(|rest| [":".as_ref(), rest.as_os_str()]));
+    path
 }
 
 /// `cargo` with the words of `args`, in the workspace's top folder.

@@ -1,0 +1,141 @@
+//! `cargo xtask ci [STEP...]`: every check of the project, quick ones first.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{build, python, shell};
+
+type Step = (&'static str, fn() -> Result<()>);
+
+/// Steps share builds: one for tests, one for checks and one for release. A new flag or feature set costs another.
+const STEPS: &[Step] = &[
+    ("test", || cargo("test --workspace --locked")),
+    ("fmt", || cargo("fmt --all --check")),
+    ("clippy", || cargo("clippy --workspace --all-targets -- -D warnings")),
+    ("doc", doc),
+    ("features", libraries_build_alone),
+    ("python", lint_python),
+    ("vectors", vectors),
+    ("cases", cases),
+    ("faults", || shell::run(&mut black_box_suite("faults")?)),
+    ("conform", || xtask(&["conform"])),
+    ("cluster", || xtask(&["cluster", "test", "--short"])),
+];
+
+const LIBRARIES: [&str; 4] = ["mr-conf", "mr-io", "mr-mapreduce", "mr-mapred"];
+const LINTERS: [&str; 2] = ["ruff==0.17.8", "mypy==2.5.0"];
+
+pub(crate) fn run(args: &[String]) -> Result<()> {
+    run_steps(STEPS, args)
+}
+
+/// Runs the steps named in `chosen`, or all. A failure does not stop the rest, so one run shows every problem.
+fn run_steps(steps: &[Step], chosen: &[String]) -> Result<()> {
+    let names: Vec<&str> = steps.iter().map(|(name, _)| *name).collect();
+    for name in chosen {
+        ensure!(names.contains(&name.as_str()), "unknown step '{name}': choose from {}", names.join(" "));
+    }
+    let mut summary = String::new();
+    let mut failed = Vec::new();
+    for &(name, step) in
+        steps.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|c| c == name))
+    {
+        eprintln!("\n== {name}");
+        let start = Instant::now();
+        let verdict = match step() {
+            Ok(()) => "ok".to_string(),
+            Err(error) => {
+                failed.push(name);
+                format!("FAILED: {error:#}")
+            }
+        };
+        let line = format!("{name:<9}{:>6.1} s  {verdict}\n", start.elapsed().as_secs_f64());
+        eprint!("== {line}");
+        summary += &line;
+    }
+    eprint!("\n{summary}");
+    ensure!(failed.is_empty(), "failed steps: {}", failed.join(" "));
+    Ok(())
+}
+
+fn cargo(args: &str) -> Result<()> {
+    shell::run(&mut shell::cargo(args))
+}
+
+fn xtask(args: &[&str]) -> Result<()> {
+    crate::dispatch(&args.iter().map(|&arg| arg.to_owned()).collect::<Vec<_>>())
+}
+
+fn doc() -> Result<()> {
+    shell::run(shell::cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))
+}
+
+/// In a workspace build, one crate's features can hide another's missing ones.
+fn libraries_build_alone() -> Result<()> {
+    LIBRARIES
+        .iter()
+        .try_for_each(|name| cargo(&format!("check --package {name} --lib --no-default-features")))
+}
+
+fn lint_python() -> Result<()> {
+    let python = python::interpreter(&LINTERS)?;
+    for (linter, args) in [("ruff", "check"), ("mypy", "--strict")] {
+        let mut command = Command::new(&python);
+        command.args(["-m", linter, args, "--cache-dir"]).arg(shell::cache_dir().join(linter));
+        shell::run(command.arg(".").current_dir(shell::root().join("xtask/python")))?;
+    }
+    Ok(())
+}
+
+/// The `test` step's binaries again, on every vector recorded from Hadoop and not just the committed subset.
+fn vectors() -> Result<()> {
+    shell::run(shell::cargo("test --workspace --tests --quiet").env("MR_VECTORS", shared("vectors")?))
+}
+
+fn cases() -> Result<()> {
+    // The runner copies each case with its modes and writes into the copy, so it needs writable originals.
+    let scratch = tempfile::tempdir()?;
+    let cases = scratch.path().join("cases");
+    shell::run(Command::new("cp").arg("-R").arg(shared("cases")?).arg(&cases))?;
+    shell::run(Command::new("chmod").args(["-R", "u+w"]).arg(&cases))?;
+    shell::run(black_box_suite("cases/run-cases")?.arg("--dir").arg(cases))
+}
+
+/// A script in `../shared`, set to test our release binaries.
+fn black_box_suite(script: &str) -> Result<Command> {
+    let mut python = Command::new("python3");
+    python.arg(shared(script)?).env("PATH", shell::path_with(&build::release()?));
+    python.env("STREAMING", "mr streaming").env("EXAMPLES", "mr-examples").env_remove("HADOOP_CONF_DIR");
+    Ok(python)
+}
+
+/// A path in the folder of recordings from Hadoop that sits beside the workspace.
+fn shared(name: &str) -> Result<PathBuf> {
+    let path = shell::root().join("../shared").join(name);
+    path.canonicalize().with_context(|| format!("this step needs {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use anyhow::bail;
+
+    use super::*;
+
+    const SAMPLE: &[Step] = &[("a", || bail!("broken")), ("b", || Ok(())), ("c", || bail!("broken"))];
+
+    fn outcome(chosen: &[&str]) -> Result<(), String> {
+        let chosen: Vec<String> = chosen.iter().map(|&name| name.into()).collect();
+        run_steps(SAMPLE, &chosen).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn runs_the_chosen_steps_and_reports_each_failure() {
+        assert_eq!(outcome(&[]).unwrap_err(), "failed steps: a c");
+        assert_eq!(outcome(&["b", "c"]).unwrap_err(), "failed steps: c");
+        assert_eq!(outcome(&["b"]), Ok(()));
+        assert_eq!(outcome(&["b", "x"]).unwrap_err(), "unknown step 'x': choose from a b c");
+    }
+}
