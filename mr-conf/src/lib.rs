@@ -1,1 +1,20 @@
-//! Hadoop settings and command-line conventions.
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod cli;
+mod configuration;
+mod deprecated;
+mod error;
+mod expand;
+mod extract;
+mod getters;
+mod parse;
+mod ranges;
+mod resources;
+mod xml;
+
+pub use cli::{Configurable, GenericOptions, Program, ProgramDriver, Tool, ToolRunner, Usage};
+pub use configuration::{Configuration, Source};
+pub use deprecated::{current_key, deprecated_keys};
+pub use error::{Error, Result};
+pub use ranges::IntegerRanges;

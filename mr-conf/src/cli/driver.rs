@@ -1,0 +1,141 @@
+//! One binary, many programs.
+
+use std::io::{self, Write};
+
+use super::options::{owned, take_option};
+use crate::{Configuration, GenericOptions, Tool, ToolRunner, Usage};
+
+/// Runs the program that the first argument names.
+///
+/// ```
+/// use mr_conf::{Configuration, ProgramDriver};
+///
+/// fn echo(conf: Configuration, words: &[String]) -> anyhow::Result<()> {
+///     println!("{}", words.join(&conf.get_or("separator", " ")?));
+///     Ok(())
+/// }
+///
+/// let mut driver = ProgramDriver::new().add("echo", "Prints its arguments.", echo);
+/// assert_eq!(driver.run(["echo", "-D", "separator=+", "a", "b"])?, 0);
+/// assert!(driver.run(["ecoh"]).unwrap_err().to_string().contains("did you mean echo?"));
+/// # anyhow::Ok(())
+/// ```
+#[derive(Default)]
+pub struct ProgramDriver<'a> {
+    /// Sorted by name.
+    programs: Vec<Listed<'a>>,
+}
+
+struct Listed<'a> {
+    name: String,
+    description: String,
+    launch: Box<Launch<'a>>,
+}
+
+type Launch<'a> = dyn FnMut(Configuration, &[String]) -> anyhow::Result<i32> + 'a;
+
+/// What a [`ProgramDriver`] can run: a [`Tool`], a `fn(Configuration, &[String]) -> anyhow::Result<()>`,
+/// or such a function in a pair `(GenericOptions, function)` that describes its own flags.
+///
+/// `Kind` only keeps the three implementations apart, and is always inferred.
+pub trait Program<Kind> {
+    /// Applies the generic options in `args` to `conf`, runs on the rest and gives the exit status.
+    fn launch(&mut self, conf: Configuration, args: &[String]) -> anyhow::Result<i32>;
+}
+
+impl<T: Tool> Program<ToolRunner> for T {
+    fn launch(&mut self, conf: Configuration, args: &[String]) -> anyhow::Result<i32> {
+        ToolRunner::run(conf, self, args)
+    }
+}
+
+impl<F: FnMut(Configuration, &[String]) -> anyhow::Result<()>> Program<fn()> for F {
+    fn launch(&mut self, conf: Configuration, args: &[String]) -> anyhow::Result<i32> {
+        Program::<GenericOptions>::launch(&mut (GenericOptions::new(), self), conf, args)
+    }
+}
+
+impl<F: FnMut(Configuration, &[String]) -> anyhow::Result<()>> Program<GenericOptions>
+    for (GenericOptions, F)
+{
+    fn launch(&mut self, mut conf: Configuration, args: &[String]) -> anyhow::Result<i32> {
+        let (options, function) = self;
+        let args = options.apply(&mut conf, args)?;
+        function(conf, &args).map(|()| 0)
+    }
+}
+
+/// How alike a misspelt name and a real one must be for a suggestion, from 0 to 1.
+const MIN_SIMILARITY: f64 = 0.5;
+
+impl<'a> ProgramDriver<'a> {
+    /// A driver with no programs.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a program, replacing any other of that name.
+    #[must_use]
+    pub fn add<Kind>(mut self, name: &str, description: &str, mut program: impl Program<Kind> + 'a) -> Self {
+        let launch = Box::new(move |conf, args: &[String]| program.launch(conf, args));
+        self.programs.retain(|listed| listed.name != name);
+        let index = self.programs.partition_point(|listed| listed.name.as_str() < name);
+        self.programs
+            .insert(index, Listed { name: name.to_owned(), description: description.to_owned(), launch });
+        self
+    }
+
+    /// Runs a program, starting from [`Configuration::from_env`], and gives its exit status.
+    ///
+    /// `args` does not include the name of the binary. Generic options may come before the program's
+    /// name. A missing or unknown name is a [`Usage`] error; `help`, `-h` and `--help` list the programs.
+    pub fn run(&mut self, args: impl IntoIterator<Item = impl AsRef<str>>) -> anyhow::Result<i32> {
+        self.run_with(Configuration::from_env()?, args)
+    }
+
+    /// Like [`run`](Self::run), starting from `conf`.
+    pub fn run_with(
+        &mut self,
+        conf: Configuration,
+        args: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> anyhow::Result<i32> {
+        let mut args = owned(args);
+        let mut from_name = args.as_slice();
+        while take_option(&mut from_name)?.is_some() {}
+        if from_name.is_empty() {
+            return Err(Usage::new("name a program to run", self.usage()).into());
+        }
+        let name = args.remove(args.len() - from_name.len());
+        match self.programs.iter_mut().find(|listed| listed.name == name) {
+            Some(listed) => (listed.launch)(conf, &args),
+            None if matches!(name.as_str(), "help" | "-h" | "-help" | "--help") => {
+                writeln!(io::stdout(), "Usage: {}\n\n{}", self.usage(), GenericOptions::HELP)?;
+                Ok(0)
+            }
+            None => {
+                let hint =
+                    self.closest(&name).map(|real| format!("; did you mean {real}?")).unwrap_or_default();
+                Err(Usage::new(format!("unknown program {name:?}{hint}"), self.usage()).into())
+            }
+        }
+    }
+
+    fn usage(&self) -> String {
+        let width = self.programs.iter().map(|listed| listed.name.len()).max().unwrap_or(0);
+        let lines =
+            self.programs.iter().map(|listed| format!("\n  {:width$}  {}", listed.name, listed.description));
+        format!("PROGRAM [generic options] [arguments]\n\nPrograms:{}", lines.collect::<String>())
+    }
+
+    fn closest(&self, typed: &str) -> Option<&str> {
+        let typed = typed.to_lowercase();
+        self.programs
+            .iter()
+            .map(|listed| {
+                (strsim::normalized_damerau_levenshtein(&typed, &listed.name), listed.name.as_str())
+            })
+            .filter(|(similarity, _)| *similarity >= MIN_SIMILARITY)
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, name)| name)
+    }
+}

@@ -1,0 +1,12 @@
+//! Hadoop's command-line conventions.
+
+mod driver;
+mod files;
+mod options;
+mod tool;
+mod usage;
+
+pub use driver::{Program, ProgramDriver};
+pub use options::GenericOptions;
+pub use tool::{Configurable, Tool, ToolRunner};
+pub use usage::Usage;
