@@ -2,6 +2,7 @@
 
 mod counters;
 mod ids;
+pub mod input;
 mod metrics;
 mod strings;
 
