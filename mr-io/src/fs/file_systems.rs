@@ -4,22 +4,54 @@ use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
-use super::local::rename_failed;
-use super::{FileStatus, FileSystem, LocalFileSystem, Path, ReadFile, WriteFile, invalid};
+use super::backend::{Access, Backend};
+#[cfg(feature = "hdfs")]
+use super::hdfs::Hdfs;
+use super::{FileStatus, FileSystem, LocalFileSystem, Path, ReadFile, WriteFile};
+use super::{invalid, rename_failed, trash};
 
 /// Every file system this build can reach, as one [`FileSystem`].
 ///
 /// A path without a scheme is on `fs.defaultFS`. Nothing connects, and no setting is checked,
-/// until a path needs it. A scheme that cannot be reached is an error.
+/// until a path needs it. `hdfs:` needs the crate feature `hdfs`; a scheme that cannot be reached
+/// is an error. Clones share their connections.
 #[derive(Clone, Default)]
 pub struct FileSystems {
     settings: Arc<HashMap<String, String>>,
+    /// One client for each authority used so far.
+    #[cfg(feature = "hdfs")]
+    clusters: Arc<parking_lot::Mutex<HashMap<String, Arc<Hdfs>>>>,
 }
 
 impl FileSystems {
     /// Takes Hadoop's settings, with variables already expanded.
     pub fn new(settings: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { settings: Arc::new(settings.into_iter().collect()) }
+        Self {
+            settings: Arc::new(settings.into_iter().collect()),
+            #[cfg(feature = "hdfs")]
+            clusters: Arc::default(),
+        }
+    }
+
+    /// Moves `path` to the user's trash and says where it went. Does nothing if it is there
+    /// already, or if neither `fs.trash.interval` nor the NameNode turns the trash on.
+    pub fn move_to_trash(&self, path: &Path) -> io::Result<Option<Path>> {
+        let value = self.setting("fs.trash.interval").unwrap_or("0");
+        let minutes = value.parse::<f64>().ok().filter(|minutes| *minutes >= 0.0);
+        let minutes = minutes
+            .ok_or_else(|| invalid(format!("fs.trash.interval is {value:?}, not a number of minutes")))?;
+        let fs = self.route(path)?;
+        if minutes > 0.0 { trash::move_to_trash(&*fs, &fs.qualify(path)?) } else { fs.server_trash(path) }
+    }
+
+    /// Fails, usually with `PermissionDenied`, unless this user may use `path` in that way.
+    pub fn check_access(&self, path: &Path, access: Access) -> io::Result<()> {
+        self.route(path)?.check_access(path, access)
+    }
+
+    /// Gives `to` the permissions and times of `from`.
+    pub fn copy_attributes(&self, from: &FileStatus, to: &Path) -> io::Result<()> {
+        self.route(to)?.copy_attributes(from, to)
     }
 
     fn setting(&self, key: &str) -> Option<&str> {
@@ -44,10 +76,27 @@ impl FileSystems {
         }
     }
 
-    fn route(&self, path: &Path) -> io::Result<Arc<dyn FileSystem>> {
+    #[cfg(feature = "hdfs")]
+    fn hdfs(&self, path: &Path) -> io::Result<Arc<Hdfs>> {
+        let root = if path.authority().is_some() { path } else { &self.default_root()? };
+        let Some(authority) = root.authority().filter(|_| root.scheme() == Some("hdfs")) else {
+            return Err(invalid(format!(
+                "{path}: no NameNode is named; write hdfs://HOST:PORT/... or set fs.defaultFS"
+            )));
+        };
+        let mut clusters = self.clusters.lock();
+        if !clusters.contains_key(authority) {
+            clusters.insert(authority.to_owned(), Arc::new(Hdfs::new(authority, &self.settings)?));
+        }
+        Ok(clusters[authority].clone())
+    }
+
+    fn route(&self, path: &Path) -> io::Result<Arc<dyn Backend>> {
         let root = if path.scheme().is_some() { path } else { &self.default_root()? };
         match root.scheme().unwrap_or_default() {
             "file" => Ok(Arc::new(self.local()?)),
+            #[cfg(feature = "hdfs")]
+            "hdfs" => Ok(self.hdfs(path)?),
             scheme => {
                 let origin = if path.scheme().is_none() { ", which fs.defaultFS names" } else { "" };
                 let message = format!("{path}: this build has no \"{scheme}\" file system{origin}");
@@ -57,7 +106,7 @@ impl FileSystems {
     }
 
     /// The one file system that holds both ends of a rename.
-    fn route_both(&self, from: &Path, to: &Path) -> io::Result<Arc<dyn FileSystem>> {
+    fn route_both(&self, from: &Path, to: &Path) -> io::Result<Arc<dyn Backend>> {
         if self.qualify(from)?.join("/") != self.qualify(to)?.join("/") {
             let cause = io::Error::new(ErrorKind::CrossesDevices, "different file systems");
             return Err(rename_failed(from, to, cause));

@@ -2,13 +2,15 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::time::UNIX_EPOCH;
 
 use rustix::fs::{CWD, OFlags, RenameFlags};
 use rustix::io::Errno;
 
-use super::{FileStatus, FileSystem, Owner, Path, ReadFile, WriteFile, invalid, named};
+use super::backend::{Access, Backend};
+use super::{FileStatus, FileSystem, Owner, Path, ReadFile, WriteFile};
+use super::{invalid, named, rename_failed, seek_target};
 
 /// The file system of `file:` paths. It neither writes nor reads `.crc` side files.
 #[derive(Clone, Debug)]
@@ -139,21 +141,38 @@ impl FileSystem for LocalFileSystem {
     }
 }
 
-fn local(path: &Path) -> io::Result<&std::path::Path> {
-    match path.to_local() {
-        Some(local) if local.as_os_str().is_empty() => Err(invalid("the path is empty".into())),
-        Some(local) => Ok(local),
-        None => Err(invalid(format!("{path}: not a local path, which looks like file:///a/b"))),
+impl Backend for LocalFileSystem {
+    fn home(&self) -> io::Result<Path> {
+        std::env::home_dir().map(Path::from).ok_or_else(|| invalid("HOME is not set".into()))
     }
+
+    fn mkdirs_private(&self, path: &Path) -> io::Result<()> {
+        at(path, |local| fs::DirBuilder::new().recursive(true).mode(0o700).create(local))
+    }
+
+    fn check_access(&self, path: &Path, access: Access) -> io::Result<()> {
+        use rustix::fs::Access as Mode;
+        let mode = if access == Access::Read { Mode::READ_OK } else { Mode::WRITE_OK };
+        at(path, |local| Ok(rustix::fs::access(local, mode)?))
+    }
+
+    fn copy_attributes(&self, from: &FileStatus, to: &Path) -> io::Result<()> {
+        at(to, |local| {
+            let file = File::open(local)?;
+            file.set_times(fs::FileTimes::new().set_modified(from.modified).set_accessed(from.accessed))?;
+            file.set_permissions(fs::Permissions::from_mode(from.permissions))
+        })
+    }
+}
+
+fn local(path: &Path) -> io::Result<&std::path::Path> {
+    let not_local = || invalid(format!("{path}: not a local path, which looks like file:///a/b"));
+    path.non_empty()?.to_local().ok_or_else(not_local)
 }
 
 /// Runs `action` on the operating system's form of `path`, naming the path in any error.
 fn at<'a, T>(path: &'a Path, action: impl FnOnce(&'a std::path::Path) -> io::Result<T>) -> io::Result<T> {
     action(local(path)?).map_err(|error| named(path, error))
-}
-
-pub(super) fn rename_failed(from: &Path, to: &Path, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("cannot rename {from} to {to}: {error}"))
 }
 
 /// For NFS, which lacks `RENAME_NOREPLACE`. A directory can replace only an empty directory, and
@@ -199,15 +218,6 @@ impl Seek for Reader {
         self.position = seek_target(&self.path, to, self.position, self.size)?;
         Ok(self.position)
     }
-}
-
-pub(super) fn seek_target(path: &Path, to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {
-    match to {
-        SeekFrom::Start(offset) => Some(offset),
-        SeekFrom::Current(delta) => position.checked_add_signed(delta),
-        SeekFrom::End(delta) => size.checked_add_signed(delta),
-    }
-    .ok_or_else(|| invalid(format!("{path}: cannot seek outside the file")))
 }
 
 impl ReadFile for Reader {

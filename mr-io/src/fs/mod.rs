@@ -17,15 +17,20 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod backend;
 mod file_systems;
 mod glob;
+#[cfg(feature = "hdfs")]
+mod hdfs;
 mod local;
 mod path;
 mod pattern;
+mod trash;
 
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::time::SystemTime;
 
+pub use backend::Access;
 pub use file_systems::FileSystems;
 pub use glob::glob;
 pub use local::LocalFileSystem;
@@ -115,6 +120,19 @@ pub struct FileStatus {
     pub group: Owner,
 }
 
+impl FileStatus {
+    /// Fails if this is a link to a directory above it, which a recursive walk must not enter.
+    pub fn refuse_loop(&self) -> io::Result<()> {
+        let Some(link) = self.path.to_local().filter(|_| self.is_symlink) else { return Ok(()) };
+        let target = link.canonicalize().ok();
+        let is_target = |above: &std::path::Path| above.canonicalize().ok() == target;
+        if target.is_some() && link.ancestors().skip(1).any(is_target) {
+            return Err(invalid(format!("{}: links to a directory that holds it", self.path)));
+        }
+        Ok(())
+    }
+}
+
 /// A user or group, in the form the file system stores.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Owner {
@@ -135,4 +153,17 @@ fn named(path: &Path, error: io::Error) -> io::Error {
 
 fn invalid(message: String) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidInput, message)
+}
+
+fn rename_failed(from: &Path, to: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot rename {from} to {to}: {error}"))
+}
+
+fn seek_target(path: &Path, to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {
+    match to {
+        SeekFrom::Start(offset) => Some(offset),
+        SeekFrom::Current(delta) => position.checked_add_signed(delta),
+        SeekFrom::End(delta) => size.checked_add_signed(delta),
+    }
+    .ok_or_else(|| invalid(format!("{path}: cannot seek outside the file")))
 }

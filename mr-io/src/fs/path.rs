@@ -148,6 +148,11 @@ impl Path {
         }
     }
 
+    /// Stops an unset shell variable from meaning the working directory.
+    pub(super) fn non_empty(&self) -> std::io::Result<&Self> {
+        if self.path.is_empty() { Err(super::invalid("the path is empty".into())) } else { Ok(self) }
+    }
+
     fn as_std(&self) -> &std::path::Path {
         self.path().as_ref()
     }
