@@ -1,0 +1,198 @@
+//! What every file command shares: finding its paths, printing, and carrying on after an error.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, StdoutLock, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::process::ExitCode;
+
+use anyhow::{Error, Result, anyhow};
+use mr_io::fs::{FileStatus, FileSystem, FileSystems, Path, glob, is_missing};
+
+use crate::{complain, is_closed_pipe};
+
+pub(super) const BUFFER_SIZE: usize = 1 << 20;
+
+pub(super) const MISSING: &str = "No such file or directory";
+pub(super) const EXISTS: &str = "File exists";
+pub(super) const IS_DIRECTORY: &str = "Is a directory";
+pub(super) const NOT_DIRECTORY: &str = "Is not a directory";
+
+/// One run of one command.
+pub(super) struct Shell {
+    name: &'static str,
+    flags: Vec<&'static str>,
+    pub(super) fs: FileSystems,
+    pub(super) out: BufWriter<StdoutLock<'static>>,
+    pub(super) failures: usize,
+}
+
+/// A path that exists.
+pub(super) struct Item {
+    /// The path in the style it was typed in: relative, absolute or as a URI.
+    pub(super) shown: OsString,
+    pub(super) status: FileStatus,
+}
+
+impl Shell {
+    pub(super) fn new(name: &'static str, flags: Vec<&'static str>, fs: FileSystems) -> Self {
+        let out = BufWriter::with_capacity(BUFFER_SIZE, io::stdout().lock());
+        Self { name, flags, fs, out, failures: 0 }
+    }
+
+    pub(super) fn run(
+        mut self,
+        command: fn(&mut Self, &[OsString]) -> Result<()>,
+        paths: &[OsString],
+    ) -> Result<ExitCode> {
+        // What `attempt` passes on is a closed pipe, which ends the command quietly.
+        let _ = self.attempt(|shell| command(shell, paths).and_then(|()| Ok(shell.out.flush()?)));
+        Ok(if self.failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    pub(super) fn has(&self, flag: &str) -> bool {
+        self.flags.contains(&flag)
+    }
+
+    /// Runs `step` and reports its error, so that the command can go on to the next path.
+    pub(super) fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        match step(self) {
+            Err(error) if !is_closed_pipe(&error) => {
+                self.failures += 1;
+                let _ = self.out.flush(); // Keeps the order on a terminal.
+                complain(format_args!("{}: {error:#}", self.name));
+                Ok(())
+            }
+            result => result,
+        }
+    }
+
+    /// Everything the arguments name. One that names nothing is reported.
+    pub(super) fn expand_all(&mut self, args: &[OsString]) -> Result<Vec<Item>> {
+        let mut items = Vec::new();
+        for arg in args {
+            self.attempt(|shell| {
+                let found = shell.expand(arg)?;
+                if found.is_empty() {
+                    return Err(fault(arg, MISSING));
+                }
+                items.extend(found);
+                Ok(())
+            })?;
+        }
+        Ok(items)
+    }
+
+    /// Calls `step` on each item, carrying on after errors.
+    pub(super) fn each<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut step: impl FnMut(&mut Self, T) -> Result<()>,
+    ) -> Result<()> {
+        items.into_iter().try_for_each(|item| self.attempt(|shell| step(shell, item)))
+    }
+
+    /// Everything one argument names, which may be nothing.
+    pub(super) fn expand(&self, arg: &OsStr) -> Result<Vec<Item>> {
+        let typed = Path::new(arg);
+        let mut found = glob(&self.fs, &typed)?;
+        found.retain(|status| status.path.name() == typed.name() || !is_checksum(&status.path));
+        let relative_to = if typed.is_absolute() { None } else { Some(self.qualify(".")?) };
+        let item = |status: FileStatus| {
+            let shown = match (&relative_to, typed.scheme()) {
+                (Some(base), _) => relative(base, &status.path),
+                (None, None) => status.path.path().to_owned(),
+                (None, Some(_)) => uri(&typed.join(status.path.path())),
+            };
+            Item { shown, status }
+        };
+        Ok(found.into_iter().map(item).collect())
+    }
+
+    pub(super) fn children(&self, directory: &Item) -> Result<Vec<Item>> {
+        directory.status.refuse_loop()?;
+        let mut entries = self.fs.list(&directory.status.path)?;
+        entries.retain(|status| !is_checksum(&status.path));
+        let item =
+            |status: FileStatus| Item { shown: shown_child(&directory.shown, status.path.name()), status };
+        Ok(entries.into_iter().map(item).collect())
+    }
+
+    pub(super) fn qualify(&self, arg: impl AsRef<OsStr>) -> io::Result<Path> {
+        self.fs.qualify(&Path::new(arg))
+    }
+
+    pub(super) fn status(&self, path: &Path) -> io::Result<Option<FileStatus>> {
+        match self.fs.status(path) {
+            Err(error) if is_missing(&error) => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    /// Fails unless the directory that would hold `path` exists. A final slash makes that `path`.
+    pub(super) fn require_parent(&self, shown: &OsStr, path: &Path) -> Result<()> {
+        let directory = path.join(if shown.as_bytes().ends_with(b"/") { "." } else { ".." });
+        if self.fs.exists(&directory)? {
+            return Ok(());
+        }
+        let full = uri(path);
+        Err(if full == shown {
+            fault(shown, MISSING)
+        } else {
+            fault(shown, format!("{MISSING}: `{}'", full.display()))
+        })
+    }
+
+    /// Opens a file that the user named to read it once, so it may also be a pipe.
+    pub(super) fn open_stream(&self, item: &Item) -> Result<Box<dyn Read>> {
+        match item.status.path.to_local() {
+            _ if item.status.is_dir => Err(fault(&item.shown, IS_DIRECTORY)),
+            Some(pipe) if pipe.exists() && !pipe.is_file() => {
+                Ok(Box::new(File::open(pipe).map_err(|error| fault(&item.shown, error))?))
+            }
+            _ => Ok(self.fs.open(&item.status.path)?),
+        }
+    }
+
+    /// Prints a line that ends in a path, whose bytes are left as they are.
+    pub(super) fn print(&mut self, start: impl Display, path: &OsStr) -> Result<()> {
+        write!(self.out, "{start}")?;
+        self.out.write_all(path.as_bytes())?;
+        Ok(self.out.write_all(b"\n")?)
+    }
+}
+
+/// An error about a path, quoted as Hadoop quotes it.
+pub(super) fn fault(shown: &OsStr, cause: impl Display) -> Error {
+    anyhow!("`{}': {cause}", shown.display())
+}
+
+pub(super) fn shown_child(directory: &OsStr, name: &OsStr) -> OsString {
+    if directory == "." { name.to_owned() } else { std::path::Path::new(directory).join(name).into() }
+}
+
+/// The long form of a qualified path: `file:///a`, not `file:/a`.
+pub(super) fn uri(path: &Path) -> OsString {
+    let (scheme, authority) = (path.scheme().unwrap_or("file"), path.authority().unwrap_or(""));
+    let mut uri = OsString::from(format!("{scheme}://{authority}"));
+    uri.push(path.path());
+    uri
+}
+
+/// Whether this is one of the `.NAME.crc` files that Hadoop writes, and hides, on a local disk.
+fn is_checksum(path: &Path) -> bool {
+    let name = path.name().as_bytes();
+    path.to_local().is_some() && name.starts_with(b".") && name.ends_with(b".crc")
+}
+
+fn relative(base: &Path, path: &Path) -> OsString {
+    let mut up = Path::new(".");
+    for ancestor in std::path::Path::new(base.path()).ancestors() {
+        if let Ok(down) = std::path::Path::new(path.path()).strip_prefix(ancestor) {
+            return up.join(down).to_os_string();
+        }
+        up = up.join("..");
+    }
+    path.to_os_string()
+}

@@ -1,0 +1,119 @@
+//! The `mr` command, which stands in for `hadoop` and `mapred`.
+
+mod fs;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+/// The release of Hadoop whose behaviour we match.
+const HADOOP_VERSION: &str = "3.5.0";
+
+/// The exit code for a command line that cannot be understood.
+const USAGE_ERROR: u8 = 2;
+
+struct Command {
+    name: &'static str,
+    summary: &'static str,
+    /// Command lines for `mr --help`.
+    examples: &'static [&'static str],
+    /// Takes the arguments after the command's name.
+    run: fn(Vec<OsString>) -> Result<ExitCode>,
+}
+
+const COMMANDS: &[Command] = &[
+    Command {
+        name: "fs",
+        summary: "List, read, copy and delete files, local or on HDFS",
+        examples: &[
+            "mr fs -ls -R out",
+            "mr fs -text 'out/part-*' | head",
+            "mr fs -put logs hdfs://namenode:8020/data/",
+        ],
+        run: fs::run,
+    },
+    Command {
+        name: "version",
+        summary: "Print our version and the Hadoop version we match",
+        examples: &[],
+        run: version,
+    },
+];
+
+fn main() -> ExitCode {
+    dispatch(std::env::args_os().skip(1).collect()).unwrap_or_else(|error| {
+        if is_closed_pipe(&error) {
+            return ExitCode::SUCCESS;
+        }
+        complain(format_args!("mr: {error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
+    if args.is_empty() {
+        complain(help());
+        return Ok(USAGE_ERROR.into());
+    }
+    let word = args.remove(0);
+    let name = match &*word.to_string_lossy() {
+        "help" | "--help" | "-help" | "-h" if args.is_empty() => return print(help()),
+        "help" | "--help" | "-help" | "-h" => return dispatch(vec![args.remove(0), "--help".into()]),
+        "--version" | "-version" | "-V" => "version".to_owned(),
+        name => name.to_owned(),
+    };
+    if let Some(command) = COMMANDS.iter().find(|command| command.name == name) {
+        return (command.run)(args);
+    }
+    let hint = match closest(&name, COMMANDS.iter().map(|command| command.name)) {
+        _ if fs::has_command(&name) => format!("Did you mean `mr fs -{}`?", name.trim_matches('-')),
+        Some(closest) => format!("Did you mean `mr {closest}`?"),
+        None => "`mr --help` lists the commands.".to_owned(),
+    };
+    complain(format_args!("mr: unknown command `{name}`. {hint}"));
+    Ok(USAGE_ERROR.into())
+}
+
+fn help() -> String {
+    let mut text = "Hadoop MapReduce without the JVM\n\nUsage: mr COMMAND [ARGUMENTS]\n\n".to_owned();
+    for Command { name, summary, .. } in COMMANDS {
+        text += &format!("  {name:<11}{summary}\n");
+    }
+    text += "\nExamples:\n";
+    for example in COMMANDS.iter().flat_map(|command| command.examples) {
+        text += &format!("  {example}\n");
+    }
+    text + "\nSettings come from $HADOOP_CONF_DIR, -conf FILE and -D KEY=VALUE.\n\
+            `mr COMMAND --help` says more."
+}
+
+/// Tools such as mrjob take the first number on the first line as Hadoop's version.
+fn version(_args: Vec<OsString>) -> Result<ExitCode> {
+    print(format_args!("Hadoop {HADOOP_VERSION} compatible\nmr {}", env!("CARGO_PKG_VERSION")))
+}
+
+/// The name that `typed` is most likely a slip for.
+fn closest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.trim_start_matches('-').to_lowercase();
+    let scored = names.map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name));
+    scored.filter(|(slips, name)| *slips <= name.len().div_ceil(3)).min().map(|(_, name)| name)
+}
+
+/// Unlike `println!`, does not panic when the reader has gone.
+fn print(text: impl std::fmt::Display) -> Result<ExitCode> {
+    writeln!(io::stdout(), "{text}")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn complain(text: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Whether our reader has gone, as `head` does. An error that carries a message is about some
+/// other pipe or socket.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let outermost = error.chain().next().and_then(|error| error.downcast_ref::<io::Error>());
+    outermost.is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe && e.raw_os_error().is_some())
+}

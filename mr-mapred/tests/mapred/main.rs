@@ -1,0 +1,4 @@
+//! Tests of the old API and of the `mr` command.
+
+#[cfg(feature = "cli")]
+mod fs;
