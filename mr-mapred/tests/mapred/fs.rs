@@ -105,7 +105,7 @@ fn mistakes_are_named_and_change_nothing() {
         ("-touchz in/a", "touchz: `in/a': Not a zero-length file"),
         ("-put in/a in/b", "put: `in/b': File exists"),
         ("-put in/a in/b x", "put: `x': No such file or directory"),
-        ("-put in/a x/", "put: `x/': No such file or directory: `file://$CWD/x'"),
+        ("-put in/a x/", "put: `x/': No such file or directory: `file:$CWD/x'"),
         ("-get in/a in/b in/sub/c", "get: `in/sub/c': Is not a directory"),
         ("-cp in in/sub", "cp: `in' to `in/sub/in': is a subdirectory of itself"),
         ("-mv in/a in/b", "mv: `in/b': File exists"),

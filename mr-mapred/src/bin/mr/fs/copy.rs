@@ -3,11 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind, Read, Write};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail, ensure};
 use mr_io::fs::{FileStatus, FileSystem, Path};
 
 use super::shell::{EXISTS, IS_DIRECTORY, Item, MISSING, NOT_DIRECTORY, Shell};
-use super::shell::{fault, shown_child, uri};
+use super::shell::{fault, shown_child};
 use super::whole_file;
 
 /// A destination, which need not exist.
@@ -137,8 +137,9 @@ fn transfer(shell: &mut Shell, sources: Vec<Item>, destination: &Target, action:
             if destination.is_dir() { destination.child(shell, &source)? } else { destination.clone() };
         let (from, to) = (real(&source.status.path), real(&target.path));
         if source.status.is_dir && to.starts_with(&from) {
-            let cause = if to == from { "are identical" } else { "is a subdirectory of itself" };
-            return Err(anyhow!("`{}' to `{}': {cause}", source.shown.display(), target.shown.display()));
+            let (from_shown, to_shown) = (source.shown.display(), target.shown.display());
+            ensure!(to != from, "`{from_shown}' to `{}': are identical", target.path);
+            bail!("`{from_shown}' to `{to_shown}': is a subdirectory of itself");
         }
         // Even with -f, one source does not replace another of the same name.
         if !taken.insert(target.path.clone()) {
@@ -217,7 +218,7 @@ pub(super) fn getmerge(shell: &mut Shell, args: &[OsString]) -> Result<()> {
     let (args, destination) = split(args);
     let target = Target::local(shell, destination)?;
     if target.is_dir() {
-        return Err(fault(&uri(&target.path), IS_DIRECTORY));
+        return Err(fault(&target.shown, IS_DIRECTORY));
     }
     let mut files = Vec::new();
     for source in shell.expand_all(args)? {

@@ -136,7 +136,7 @@ impl Shell {
         if self.fs.exists(&directory)? {
             return Ok(());
         }
-        let full = uri(path);
+        let full = path.to_os_string();
         Err(if full == shown {
             fault(shown, MISSING)
         } else {
@@ -173,7 +173,7 @@ pub(super) fn shown_child(directory: &OsStr, name: &OsStr) -> OsString {
 }
 
 /// The long form of a qualified path: `file:///a`, not `file:/a`.
-pub(super) fn uri(path: &Path) -> OsString {
+fn uri(path: &Path) -> OsString {
     let (scheme, authority) = (path.scheme().unwrap_or("file"), path.authority().unwrap_or(""));
     let mut uri = OsString::from(format!("{scheme}://{authority}"));
     uri.push(path.path());
