@@ -2,10 +2,12 @@
 
 pub mod fs;
 pub mod java;
+pub mod record;
 mod types;
 pub mod vint;
 mod wire;
 mod writable;
 
+pub use record::{Desc, Record};
 pub use types::*;
 pub use writable::{Writable, WritableComparable};

@@ -1,8 +1,15 @@
 //! Checked reads and length prefixes, shared by every serialized form.
 
+use std::cell::Cell;
 use std::io;
 
 use crate::vint;
+
+/// How deep records, lists and maps may nest.
+const MAX_DEPTH: u32 = 128;
+
+/// How many more elements than bytes a list may have. Only elements that take no bytes can reach it.
+const MAX_EMPTY_ELEMENTS: usize = 1 << 16;
 
 /// Splits `length` bytes off the front of `input`.
 #[inline]
@@ -62,6 +69,53 @@ pub(crate) fn write_bytes(out: &mut Vec<u8>, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// Reads the bytes of a `UTF8`, or of Java's `readUTF`.
+#[inline]
+pub(crate) fn read_short_text<'a>(input: &mut &'a [u8]) -> io::Result<&'a [u8]> {
+    let length = u16::from_be_bytes(take_array(input)?);
+    take(input, length.into())
+}
+
+/// Appends `bytes` after a two-byte length.
+#[inline]
+pub(crate) fn write_short_text(out: &mut Vec<u8>, bytes: &[u8]) -> io::Result<()> {
+    let length = u16::try_from(bytes.len()).map_err(|_| {
+        invalid(format_args!("a UTF8 holds at most 65535 bytes, not {}: use Text", bytes.len()))
+    })?;
+    out.extend_from_slice(&length.to_be_bytes());
+    out.extend_from_slice(bytes);
+    Ok(())
+}
+
+/// Fails if `bytes` bytes are too few for a list of `count` elements.
+#[inline]
+pub(crate) fn check_count(count: usize, bytes: usize) -> io::Result<()> {
+    if count.saturating_sub(bytes) > MAX_EMPTY_ELEMENTS {
+        return Err(invalid(format_args!("a list of {count} elements cannot be held in {bytes} bytes")));
+    }
+    Ok(())
+}
+
+/// The depth of a value nested in one at `depth`.
+#[inline]
+pub(crate) fn deeper(depth: u32) -> io::Result<u32> {
+    if depth == MAX_DEPTH {
+        return Err(invalid(format_args!("a value nests deeper than the limit of {MAX_DEPTH} levels")));
+    }
+    Ok(depth + 1)
+}
+
+/// Lends an empty buffer that this thread reuses, for forms that are built in two steps.
+#[inline]
+pub(crate) fn with_spare<R>(work: impl FnOnce(&mut Vec<u8>) -> R) -> R {
+    thread_local!(static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+    let mut spare = SPARE.take();
+    spare.clear();
+    let result = work(&mut spare);
+    SPARE.set(spare);
+    result
+}
+
 /// Checks that `bytes` are UTF-8.
 #[inline]
 pub(crate) fn utf8(bytes: &[u8]) -> io::Result<&str> {
@@ -89,8 +143,9 @@ fn checked_length(length: i64) -> io::Result<usize> {
     usize::try_from(length).map_err(|_| invalid(format_args!("a value has the negative length {length}")))
 }
 
+/// A length as the `int` that Java holds it in.
 #[inline]
-fn java_length(length: usize) -> io::Result<i32> {
+pub(crate) fn java_length(length: usize) -> io::Result<i32> {
     i32::try_from(length)
         .map_err(|_| invalid(format_args!("a length of {length} is past Hadoop's limit of {}", i32::MAX)))
 }

@@ -4,7 +4,7 @@ use std::io;
 
 /// A key or value with Hadoop's serialized form.
 ///
-/// For your own struct, derive serde's traits and implement `Record` instead.
+/// For your own struct, derive serde's traits and implement [`Record`](crate::Record) instead.
 pub trait Writable: Default + Clone + Send + 'static {
     /// Whether text output leaves this type out, separator included. True of `NullWritable` alone.
     const IS_NULL: bool = false;
@@ -46,6 +46,9 @@ pub trait Writable: Default + Clone + Send + 'static {
 
 /// A [`Writable`] that can be shuffled as a key: it has an order and a partition hash.
 pub trait WritableComparable: Writable {
+    /// Whether no sort key is a prefix of another, which lets [`Desc`](crate::Desc) keep its keys short.
+    const PREFIX_FREE: bool = false;
+
     /// Java's `hashCode`, which picks the key's reducer. It must never change.
     fn hash_code(&self) -> i32;
 

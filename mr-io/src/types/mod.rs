@@ -19,16 +19,28 @@ macro_rules! hadoop_class {
         concat!("org.apache.hadoop.io.", stringify!($name))
     };
 }
+pub(crate) use hadoop_class;
 
+mod any;
+mod array;
 mod byte_string;
 mod bytes;
+mod map;
+mod map_entries;
+mod md5;
 mod null;
 mod numbers;
 pub(crate) mod scalar;
 mod text;
 mod tokens;
+mod utf8;
 
+pub use any::AnyWritable;
+pub use array::{ArrayWritable, TwoDArrayWritable};
 pub use bytes::BytesWritable;
+pub(crate) use bytes::print_hex;
+pub use map::{MapWritable, SortedMapWritable};
+pub use md5::MD5Hash;
 pub use null::NullWritable;
 pub use numbers::{
     BooleanWritable, ByteWritable, DoubleWritable, FloatWritable, IntWritable, LongWritable, ShortWritable,
@@ -36,3 +48,5 @@ pub use numbers::{
 };
 pub use text::Text;
 pub use tokens::{Fields, Words};
+pub use utf8::UTF8;
+pub(crate) use utf8::print_utf8;

@@ -3,14 +3,16 @@
 use std::cmp::Ordering;
 use std::{fmt, io};
 
+use serde::{Deserialize, Serialize};
+
 use super::scalar::Scalar;
 use crate::{Writable, WritableComparable, vint, wire};
 
 /// Defines a Writable around a [`Scalar`]; the last argument is the macro that supplies its wire form.
 macro_rules! number {
     ($(#[$attribute:meta])* $name:ident($inner:ty), $wire_form:ident) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
         $(#[$attribute])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
         pub struct $name(pub $inner);
 
         impl Writable for $name {
@@ -27,6 +29,8 @@ macro_rules! number {
         }
 
         impl WritableComparable for $name {
+            const PREFIX_FREE: bool = true;
+
             #[inline]
             fn hash_code(&self) -> i32 {
                 self.0.hash_code()
@@ -180,10 +184,12 @@ exact! {
 }
 exact! {
     /// A 32-bit integer in one to five bytes: see [`vint`].
+    #[serde(rename = "org.apache.hadoop.io.VIntWritable")]
     VIntWritable(i32), variable_width
 }
 exact! {
     /// A 64-bit integer in one to nine bytes: see [`vint`].
+    #[serde(rename = "org.apache.hadoop.io.VLongWritable")]
     VLongWritable(i64), variable_width
 }
 float! {

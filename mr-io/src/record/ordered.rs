@@ -1,0 +1,200 @@
+//! The sort key of a record: bytes that compare as the fields do, in order.
+//!
+//! ```text
+//! number  big-endian, with the sign bit flipped; a negative float has all its bits flipped
+//! string  its bytes, with 00 as 01 01 and 01 as 01 02, and then 00
+//! Option  00, or 01 and the value
+//! list    01 before each element, and then 00
+//! enum    the variant's position in one byte, or ff and four bytes, and then its fields
+//! Desc    the complement of the value's bytes
+//! ```
+//!
+//! No value's bytes are a prefix of another's, which is why fields can be joined and complemented.
+
+use std::io;
+
+use super::fields::Leaf;
+use super::form::{Sink, Source};
+use crate::types::scalar::Scalar;
+use crate::wire;
+
+const END: u8 = 0;
+const ESCAPE: u8 = 1;
+const WIDE_VARIANT: u8 = 0xff;
+
+pub(super) struct OrderedSink<'a>(&'a mut Vec<u8>);
+
+impl<'a> OrderedSink<'a> {
+    #[inline]
+    pub(super) fn new(out: &'a mut Vec<u8>) -> Self {
+        Self(out)
+    }
+}
+
+impl Sink for OrderedSink<'_> {
+    const IS_KEY: bool = true;
+
+    #[inline]
+    fn scalar<S: Scalar>(&mut self, value: S) {
+        self.0.extend_from_slice(value.to_ordered().as_ref());
+    }
+
+    #[inline]
+    fn varint<S: Scalar + Into<i64>>(&mut self, value: S) {
+        self.scalar(value);
+    }
+
+    #[inline]
+    fn leaf(&mut self, leaf: Leaf, bytes: &[u8]) -> io::Result<()> {
+        match leaf {
+            Leaf::Map | Leaf::SortedMap => {
+                return Err(wire::invalid("a map Writable has no order, so it cannot be part of a key"));
+            }
+            _ => write_terminated(bytes, self.0),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn variant(&mut self, index: u32, _name: &str) {
+        let narrow = u8::try_from(index).unwrap_or(WIDE_VARIANT);
+        self.scalar(narrow);
+        if narrow == WIDE_VARIANT {
+            self.scalar(index);
+        }
+    }
+
+    #[inline]
+    fn begin_list(&mut self, _count: i32) {}
+
+    #[inline]
+    fn element(&mut self) {
+        self.scalar(true);
+    }
+
+    #[inline]
+    fn end_list(&mut self, _count: usize, _start: usize) -> io::Result<()> {
+        self.scalar(false);
+        Ok(())
+    }
+
+    #[inline]
+    fn position(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline]
+    fn reverse_since(&mut self, start: usize) {
+        complement(&mut self.0[start..]);
+    }
+}
+
+pub(super) struct OrderedSource<'a> {
+    rest: &'a [u8],
+    descending: bool,
+}
+
+impl<'a> OrderedSource<'a> {
+    #[inline]
+    pub(super) fn new(sort_key: &'a [u8]) -> Self {
+        Self { rest: sort_key, descending: false }
+    }
+}
+
+impl<'a> Source<'a> for OrderedSource<'a> {
+    #[inline]
+    fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    #[inline]
+    fn scalar<S: Scalar>(&mut self) -> io::Result<S> {
+        S::read_ordered(&mut self.rest, self.descending)
+    }
+
+    #[inline]
+    fn varint<S: Scalar + TryFrom<i64>>(&mut self) -> io::Result<S> {
+        self.scalar()
+    }
+
+    #[inline]
+    fn leaf<R>(&mut self, _leaf: Leaf, visit: impl FnOnce(&[u8]) -> R) -> io::Result<R> {
+        read_terminated(&mut self.rest, self.descending, visit)
+    }
+
+    #[inline]
+    fn variant(&mut self) -> io::Result<u32> {
+        match self.scalar()? {
+            WIDE_VARIANT => self.scalar(),
+            narrow => Ok(narrow.into()),
+        }
+    }
+
+    #[inline]
+    fn begin_list(&mut self) -> io::Result<Option<usize>> {
+        Ok(None)
+    }
+
+    #[inline]
+    fn reverse(&mut self) {
+        self.descending = !self.descending;
+    }
+}
+
+#[inline]
+pub(super) fn complement(bytes: &mut [u8]) {
+    bytes.iter_mut().for_each(|byte| *byte = !*byte);
+}
+
+/// Appends a string so that it ends by itself and keeps its order.
+#[inline]
+pub(super) fn write_terminated(bytes: &[u8], out: &mut Vec<u8>) {
+    out.reserve(bytes.len() + 1);
+    // A fold has no early exit, so it compiles to vector compares.
+    if bytes.iter().fold(true, |plain, &byte| plain & (byte > ESCAPE)) {
+        out.extend_from_slice(bytes);
+    } else {
+        for &byte in bytes {
+            match byte {
+                END | ESCAPE => out.extend_from_slice(&[ESCAPE, byte + 1]),
+                _ => out.push(byte),
+            }
+        }
+    }
+    out.push(END);
+}
+
+/// Reads what [`write_terminated`] wrote, complemented if `descending`, and lends it to `visit`.
+#[inline]
+pub(super) fn read_terminated<R>(
+    input: &mut &[u8],
+    descending: bool,
+    visit: impl FnOnce(&[u8]) -> R,
+) -> io::Result<R> {
+    let mask = if descending { 0xff } else { 0 };
+    let length =
+        memchr::memchr(END ^ mask, input).ok_or_else(|| wire::invalid("a sort key ends inside a string"))?;
+    let stored = &input[..length];
+    *input = &input[length + 1..];
+    let escaped = stored.iter().fold(false, |escaped, &byte| escaped | (byte == ESCAPE ^ mask));
+    if !descending && !escaped {
+        return Ok(visit(stored));
+    }
+    wire::with_spare(|plain| {
+        plain.extend(stored.iter().map(|byte| byte ^ mask));
+        if escaped {
+            unescape(plain);
+        }
+        Ok(visit(plain))
+    })
+}
+
+fn unescape(bytes: &mut Vec<u8>) {
+    let mut after_escape = false;
+    bytes.retain_mut(|byte| {
+        let is_escape = !after_escape && *byte == ESCAPE;
+        *byte -= u8::from(after_escape);
+        after_escape = is_escape;
+        !is_escape
+    });
+}

@@ -1,0 +1,46 @@
+//! The standard types that are records.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Record;
+use crate::types::hadoop_class;
+
+macro_rules! named {
+    ($($($standard:ty),+ => $class:ident;)*) => {$($(
+        impl Record for $standard {
+            fn class_name() -> &'static str {
+                hadoop_class!($class)
+            }
+        }
+    )+)*};
+}
+
+named! {
+    bool => BooleanWritable;
+    i8, u8 => ByteWritable;
+    i16, u16 => ShortWritable;
+    i32, u32 => IntWritable;
+    i64, u64, isize, usize => LongWritable;
+    f32 => FloatWritable;
+    f64 => DoubleWritable;
+    String, char => Text;
+}
+
+impl Record for i128 {}
+impl Record for u128 {}
+
+macro_rules! containers {
+    ($(<$($field:ident),+> $container:ty;)*) => {$(
+        impl<$($field: Serialize + DeserializeOwned + Default + Clone + Send + 'static),+> Record for $container {}
+    )*};
+}
+
+containers! {
+    <T> Vec<T>;
+    <T> Option<T>;
+    <A> (A,);
+    <A, B> (A, B);
+    <A, B, C> (A, B, C);
+    <A, B, C, D> (A, B, C, D);
+}
