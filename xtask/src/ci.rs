@@ -26,7 +26,8 @@ const STEPS: &[Step] = &[
 ];
 
 const LIBRARIES: [&str; 4] = ["mr-conf", "mr-io", "mr-mapreduce", "mr-mapred"];
-const LINTERS: [&str; 2] = ["ruff==0.17.8", "mypy==2.5.0"];
+/// The linters, and every package that `xtask/python` imports: mypy reads their types.
+const PYTHON_PACKAGES: &[&str] = &["ruff==0.17.8", "mypy==2.5.0"];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     run_steps(STEPS, args)
@@ -81,11 +82,11 @@ fn libraries_build_alone() -> Result<()> {
 }
 
 fn lint_python() -> Result<()> {
-    let python = python::interpreter(&LINTERS)?;
+    let python = python::interpreter(PYTHON_PACKAGES)?;
     for (linter, args) in [("ruff", "check"), ("mypy", "--strict")] {
         let mut command = Command::new(&python);
         command.args(["-m", linter, args, "--cache-dir"]).arg(shell::cache_dir().join(linter));
-        shell::run(command.arg(".").current_dir(shell::root().join("xtask/python")))?;
+        shell::run(command.arg("xtask/python").current_dir(shell::root()))?;
     }
     Ok(())
 }

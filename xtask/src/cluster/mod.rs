@@ -24,7 +24,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(300);
 pub(crate) fn run(args: &[String]) -> Result<()> {
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["up"] => Cluster::up().map(|cluster| cluster.describe()),
-        ["down"] => Cluster::load()?.map_or(Ok(()), Cluster::down),
+        ["down"] => shell::lock("cluster").and_then(|_lock| Cluster::load()?.map_or(Ok(()), Cluster::down)),
         ["env"] => Cluster::running().map(|cluster| cluster.print_exports()),
         ["kill", node] => Cluster::running()?.kill_node_manager(node_number(node)?),
         ["restart", node] => Cluster::running()?.restart_node_manager(node_number(node)?),
