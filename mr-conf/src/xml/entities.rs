@@ -9,22 +9,19 @@ const MAX_ENTITIES: usize = 1000;
 /// The parser stops loops and deep nesting, but not one long entity that is used very often.
 pub(super) fn expansion_bound(text: &str) -> usize {
     let (mut count, mut longest, mut is_nested) = (0, 0, false);
-    for (start, _) in text.match_indices("<!ENTITY") {
-        let Some(value) = first_quoted(&text[start..]) else { break };
+    for declaration in text.split("<!ENTITY").skip(1) {
+        let Some(opening) = declaration.find(['"', '\'']) else { continue };
+        let (quote, rest) = declaration[opening..].split_at(1);
+        // A value that runs into the next `<!ENTITY` could be as long as the document.
+        let value = rest.split_once(quote).map(|(value, _)| value);
         count += 1;
-        longest = longest.max(value.len());
-        is_nested |= value.contains('&');
-        if count > MAX_ENTITIES {
-            return usize::MAX;
-        }
+        longest = longest.max(value.unwrap_or(text).len());
+        is_nested |= value.is_none_or(|value| value.contains('&'));
     }
-    let references =
-        text.matches('&').count().saturating_mul(if is_nested { REFERENCES_FOLLOWED } else { 1 });
+    if count > MAX_ENTITIES {
+        return usize::MAX;
+    }
+    let followed = if is_nested { REFERENCES_FOLLOWED } else { 1 };
     // Each reference also costs a search through the declarations.
-    references.saturating_mul(longest.max(count))
-}
-
-fn first_quoted(text: &str) -> Option<&str> {
-    let (quote, rest) = text[text.find(['"', '\''])?..].split_at(1);
-    rest.split(quote).next()
+    text.matches('&').count().saturating_mul(followed).saturating_mul(longest.max(count))
 }
