@@ -3,6 +3,7 @@
 pub mod fs;
 pub mod java;
 pub mod record;
+pub mod typed_bytes;
 mod types;
 pub mod vint;
 mod wire;

@@ -5,6 +5,7 @@ use std::io;
 
 use super::array::print_nested;
 use super::*;
+use crate::typed_bytes::TypedBytesWritable;
 use crate::{Writable, WritableComparable, wire};
 
 /// Takes every class as `Variant(Type)`, with the method that compares two of its values.
@@ -167,6 +168,7 @@ any_writable! {
         Bytes(BytesWritable) by cmp,
         UTF8(UTF8) by cmp,
         MD5Hash(MD5Hash) by cmp,
+        TypedBytes(TypedBytesWritable) by cmp,
     }
     maps {
         Map(MapWritable),
@@ -213,11 +215,14 @@ impl AnyWritable {
 impl Class {
     pub(super) fn named(name: &str) -> io::Result<Self> {
         Self::ALL.iter().copied().find(|class| class.name() == name).ok_or_else(|| {
-            let known: Vec<_> =
-                Self::ALL.iter().filter_map(|class| class.name().rsplit('.').next()).collect();
+            let known: Vec<_> = Self::ALL
+                .iter()
+                .filter_map(|class| class.name().strip_prefix("org.apache.hadoop.io."))
+                .collect();
             wire::invalid(format_args!(
-                "unknown class {name:?}; the known classes are org.apache.hadoop.io.{{{}}}",
-                known.join(", ")
+                "unknown class {name:?}; the known classes are org.apache.hadoop.io.{{{}}} and {}",
+                known.join(", "),
+                Self::TypedBytes.name()
             ))
         })
     }

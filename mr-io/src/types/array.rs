@@ -129,7 +129,7 @@ fn read_elements<T: Writable>(elements: &mut Vec<T>, count: usize, input: &mut &
 }
 
 /// Prints items as Java's collections do, between the two `brackets`.
-pub(super) fn print_list<I: IntoIterator>(
+pub(crate) fn print_list<I: IntoIterator>(
     items: I,
     brackets: &[u8; 2],
     out: &mut Vec<u8>,

@@ -146,4 +146,4 @@ macro_rules! packs_bare_bytes {
     };
 }
 
-pub(super) use {byte_string, packs_bare_bytes};
+pub(crate) use {byte_string, packs_bare_bytes};

@@ -13,6 +13,8 @@ macro_rules! display_as_printed {
     };
 }
 
+pub(crate) use display_as_printed;
+
 /// The full name of a class in Hadoop's `io` package.
 macro_rules! hadoop_class {
     ($name:ident) => {
@@ -22,9 +24,9 @@ macro_rules! hadoop_class {
 pub(crate) use hadoop_class;
 
 mod any;
-mod array;
-mod byte_string;
-mod bytes;
+pub(crate) mod array;
+pub(crate) mod byte_string;
+pub(crate) mod bytes;
 mod map;
 mod map_entries;
 mod md5;

@@ -1,0 +1,3 @@
+//! Tests of `mr-io` through its public API.
+
+mod typed_bytes;
