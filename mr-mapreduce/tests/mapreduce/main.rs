@@ -1,0 +1,7 @@
+//! Tests of `mr-mapreduce` through its public API.
+
+mod cache;
+mod counters;
+mod ids;
+mod key_field;
+mod vectors;
