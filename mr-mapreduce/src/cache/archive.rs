@@ -94,6 +94,12 @@ fn add_tar_entry(entry: &mut tar::Entry<&mut dyn Read>, name: &Path, tree: &mut 
         EntryType::Link => tree.add_hard_link(name, &target()?),
         kind if kind.is_dir() || entry.path_bytes().ends_with(b"/") => tree.add_directory(name),
         EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
+            // The tar crate would hand over such a file's map of holes as if it were data.
+            let mut extensions = entry.pax_extensions()?.into_iter().flatten().flatten();
+            ensure!(
+                !extensions.any(|extension| extension.key_bytes().starts_with(b"GNU.sparse.")),
+                "it is a sparse file in the pax format; make the archive without --sparse"
+            );
             let seconds = entry.header().mtime().ok();
             let modified = seconds.and_then(|seconds| UNIX_EPOCH.checked_add(Duration::from_secs(seconds)));
             ensure!(tree.add_file(name, entry, modified)? == entry.size(), "the archive ends inside it");

@@ -234,6 +234,14 @@ fn nothing_in_an_archive_reaches_outside_its_folder() {
 }
 
 #[test]
+fn a_pax_sparse_file_is_refused_and_not_misread() {
+    let mut builder = tar::Builder::new(Vec::new());
+    builder.append_pax_extensions([("GNU.sparse.major", &b"1"[..])]).unwrap();
+    let archive = [builder.get_ref().clone(), tar_of(&[(Regular, "holes", "")])].concat();
+    assert!(Setup::with_archive("a.tar", &archive).error().contains("without --sparse"));
+}
+
+#[test]
 fn damaged_archives_are_refused() {
     let text = "text".repeat(300);
     let entries = [(Regular, "a", &*text)];
