@@ -9,6 +9,8 @@ use crate::types::scalar::Scalar;
 pub(super) trait Sink {
     /// Whether equal values must give equal bytes.
     const IS_KEY: bool = false;
+    /// Whether the form is only for people, and so need not be possible to read back.
+    const IS_TEXT: bool = false;
 
     fn scalar<S: Scalar>(&mut self, value: S);
     fn varint<S: Scalar + Into<i64>>(&mut self, value: S);

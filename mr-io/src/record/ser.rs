@@ -31,7 +31,7 @@ impl<'a, S: Sink> Serializer<'a, S> {
 
     #[inline]
     fn list(self, count: Option<usize>) -> Result<List<'a, S>> {
-        let count = count.ok_or_else(|| {
+        let count = count.or(S::IS_TEXT.then_some(0)).ok_or_else(|| {
             Error::new("a record cannot use #[serde(flatten)], or a list or map of unknown length")
         })?;
         self.sink.begin_list(wire::java_length(count)?);
@@ -255,6 +255,10 @@ macro_rules! named_fields {
             }
 
             fn skip_field(&mut self, field: &str) -> Result {
+                if S::IS_TEXT {
+                    self.sink.option(false);
+                    return Ok(());
+                }
                 Err(Error::new(format_args!("a record cannot use #[serde(skip_serializing_if)], as `{field}` does")))
             }
 
@@ -290,7 +294,7 @@ impl<S: Sink> ser::SerializeSeq for List<'_, S> {
     #[inline]
     fn end(self) -> Result {
         let Self { parent, start, count, written } = self;
-        if written != count {
+        if written != count && !S::IS_TEXT {
             return Err(Error::new(format_args!("a list announced {count} elements and gave {written}")));
         }
         Ok(parent.sink.end_list(count, start)?)

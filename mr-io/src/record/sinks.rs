@@ -62,6 +62,8 @@ impl<'a> PrintSink<'a> {
 }
 
 impl Sink for PrintSink<'_> {
+    const IS_TEXT: bool = true;
+
     #[inline]
     fn scalar<S: Scalar>(&mut self, value: S) {
         value.print(self.field());

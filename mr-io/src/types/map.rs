@@ -9,7 +9,7 @@ use crate::{AnyWritable, Writable};
 
 /// Defines a map that iterates in the order of the `Entries` method `$order`.
 macro_rules! map_writable {
-    ($(#[$doc:meta])* $name:ident, $order:ident, hash_offset: $hash_offset:literal) => {
+    ($(#[$doc:meta])* $name:ident, $order:ident, $print:ident, hash_offset: $hash_offset:literal) => {
         $(#[$doc])*
         #[derive(Clone, Default)]
         pub struct $name(pub(super) Entries);
@@ -51,7 +51,7 @@ macro_rules! map_writable {
                 self.0.by_key.is_empty()
             }
 
-            /// The entries, in the order in which they are written and printed.
+            /// The entries, in the order in which they are written.
             pub fn iter(&self) -> impl Iterator<Item = (&AnyWritable, &AnyWritable)> {
                 self.0.$order()
             }
@@ -81,11 +81,7 @@ macro_rules! map_writable {
             }
 
             fn print(&self, out: &mut Vec<u8>) {
-                print_list(self.iter(), b"{}", out, |(key, value), out| {
-                    print_nested(key, out);
-                    out.push(b'=');
-                    print_nested(value, out);
-                });
+                $print(self, out);
             }
 
             fn wire_len(&self) -> usize {
@@ -132,12 +128,24 @@ map_writable! {
     /// assert_eq!(map.get(&Text::from("age").into()), Some(&IntWritable(7).into()));
     /// assert_eq!(map.to_string(), "{age=7}");
     /// ```
-    MapWritable, hashed, hash_offset: 1
+    MapWritable, hashed, print_entries, hash_offset: 1
 }
 
 map_writable! {
-    /// A map that is written and printed in key order. Java can read it if all keys are of one class.
+    /// A map that is written in key order. Java can read it if all keys are of one class.
     ///
-    /// It prints as a [`MapWritable`] does, where Java prints the class name and a hash.
-    SortedMapWritable, sorted, hash_offset: 0
+    /// As in Java, it prints as its class name and hash. `Debug` shows the entries.
+    SortedMapWritable, sorted, print_class_and_hash, hash_offset: 0
+}
+
+fn print_entries(map: &MapWritable, out: &mut Vec<u8>) {
+    print_list(map.iter(), b"{}", out, |(key, value), out| {
+        print_nested(key, out);
+        out.push(b'=');
+        print_nested(value, out);
+    });
+}
+
+fn print_class_and_hash(map: &SortedMapWritable, out: &mut Vec<u8>) {
+    out.extend_from_slice(format!("{}@{:x}", SortedMapWritable::java_class(), map.hash_code()).as_bytes());
 }
