@@ -23,8 +23,13 @@ pub trait Writable: Default + Clone + Send + 'static {
 
     /// The number of bytes that [`write`](Self::write) appends. Override it where that is cheap to tell.
     fn wire_len(&self) -> usize {
-        let mut wire = Vec::with_capacity(64);
-        self.write(&mut wire).map_or(0, |()| wire.len())
+        crate::wire::with_spare(|wire| self.write(wire).map_or(0, |()| wire.len()))
+    }
+
+    /// [`IS_NULL`](Self::IS_NULL) for this value, which also finds a `NullWritable` in an `AnyWritable`.
+    #[inline]
+    fn is_null(&self) -> bool {
+        Self::IS_NULL
     }
 
     /// The value's bytes for a container that stores lengths itself, so that `Text` needs no copy.

@@ -55,6 +55,11 @@ impl<T: Writable> Writable for Desc<T> {
     }
 
     #[inline]
+    fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
+    #[inline]
     fn pack<'a>(&'a self, scratch: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
         self.0.pack(scratch)
     }

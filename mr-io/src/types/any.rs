@@ -122,6 +122,10 @@ macro_rules! any_writable {
                 }
             }
 
+            fn is_null(&self) -> bool {
+                matches!(self, Self::Null(_))
+            }
+
             fn pack<'a>(&'a self, scratch: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
                 scratch.clear();
                 scratch.push(self.class() as u8);

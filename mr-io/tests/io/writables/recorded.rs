@@ -117,6 +117,7 @@ fn values_have_hadoops_bytes_hash_and_text() {
         let value = build(&row["type"], &row["value"]);
         assert_eq!(wire(&value), bytes(&row["bytes"]), "{row}");
         assert_eq!(value.hash_code(), row["hash"], "{row}");
+        assert_eq!(value.is_null(), row["type"] == "NullWritable");
         assert_eq!((value.hash_code() & i32::MAX) % 7, row["partition7"], "{row}");
         let mut java_string = Vec::new();
         value.print_java_string(&mut java_string);
