@@ -86,7 +86,7 @@ pub fn list_input_files(
     for input in inputs {
         let input = fs.qualify(&input)?;
         let mut matches = glob(fs, &input)?;
-        if matches.is_empty() && input.path().as_encoded_bytes().iter().any(|b| b"*?[{".contains(b)) {
+        if matches.is_empty() && input.path().as_encoded_bytes().iter().any(|b| b"*?".contains(b)) {
             bail!("Input pattern {input} matches 0 files");
         }
         ensure!(!matches.is_empty(), "Input path does not exist: {input}");

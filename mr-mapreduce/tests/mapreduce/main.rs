@@ -4,4 +4,5 @@ mod cache;
 mod counters;
 mod ids;
 mod key_field;
+mod listing;
 mod vectors;
