@@ -1,8 +1,11 @@
 //! Hadoop's data types, file formats and file systems.
 
+pub mod codec;
 pub mod fs;
 pub mod java;
+pub mod lines;
 pub mod record;
+pub mod simd;
 pub mod typed_bytes;
 mod types;
 pub mod vint;

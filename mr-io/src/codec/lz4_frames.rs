@@ -1,0 +1,107 @@
+//! Files from the `lz4` command, which share an extension with Hadoop's framing but not its layout.
+
+use std::io::{self, BufRead, Cursor, Read};
+
+use lz4_flex::frame::FrameDecoder;
+
+use super::input::Input;
+
+const MAGIC: [u8; 4] = [0x04, 0x22, 0x4d, 0x18];
+
+/// Whether `source` holds LZ4 frames, and the same bytes to read again.
+pub(super) fn sniff(mut source: Box<dyn Read + Send>) -> io::Result<(bool, Box<dyn Read + Send>)> {
+    let mut head = Vec::new();
+    source.by_ref().take(5).read_to_end(&mut head)?;
+    let framed = match head[..] {
+        // In Hadoop's framing the fifth byte is the top of a chunk's length, and so never this large.
+        [a, b, c, d, flags] => ([a, b, c, d] == MAGIC && flags >= 0x40) || is_skippable([a, b, c, d]),
+        _ => false,
+    };
+    Ok((framed, Box::new(Cursor::new(head).chain(source))))
+}
+
+fn is_skippable(magic: [u8; 4]) -> bool {
+    matches!(magic, [0x50..=0x5f, 0x2a, 0x4d, 0x18])
+}
+
+pub(super) struct FrameReader<R: BufRead> {
+    decoder: FrameDecoder<Frame<R>>,
+    inside: bool,
+}
+
+/// The input of one frame. The library takes the end of its input for the end of a frame, so
+/// this keeps the real error aside and hands it one that it will pass on.
+struct Frame<R> {
+    magic: &'static [u8],
+    input: Option<Input<R>>,
+    failure: Option<io::Error>,
+}
+
+impl<R> Frame<R> {
+    fn new(input: Option<Input<R>>) -> Self {
+        Self { magic: &MAGIC, input, failure: None }
+    }
+
+    fn input(&mut self) -> &mut Input<R> {
+        self.input.as_mut().expect("the input moves from each frame straight to the next")
+    }
+}
+
+impl<R: BufRead> Read for Frame<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if !self.magic.is_empty() {
+            return self.magic.read(out);
+        }
+        let mut filled = 0;
+        let taken = self.input().take(out.len(), |bytes| {
+            out[filled..filled + bytes.len()].copy_from_slice(bytes);
+            filled += bytes.len();
+        });
+        self.failure = taken.err();
+        if self.failure.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(filled) }
+    }
+}
+
+impl<R: BufRead> FrameReader<R> {
+    pub(super) fn new(input: Input<R>) -> Self {
+        Self { decoder: FrameDecoder::new(Frame::new(Some(input))), inside: false }
+    }
+
+    /// Moves into the next frame that holds data, if there is one.
+    fn enter_frame(&mut self) -> io::Result<bool> {
+        let input = self.decoder.get_mut().input();
+        loop {
+            if input.peek()?.is_empty() {
+                return Ok(false);
+            }
+            match input.word()? {
+                MAGIC => break,
+                magic if is_skippable(magic) => {
+                    let length = u32::from_le_bytes(input.word()?);
+                    input.take(length as usize, |_| ())?;
+                }
+                _ => return Err(input.damaged("no frame header")),
+            }
+        }
+        // A decoder's buffers suit only the block size of its first frame.
+        self.decoder = FrameDecoder::new(Frame::new(self.decoder.get_mut().input.take()));
+        Ok(true)
+    }
+}
+
+impl<R: BufRead> Read for FrameReader<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while !out.is_empty() && (self.inside || self.enter_frame()?) {
+            self.inside = true;
+            match self.decoder.read(out) {
+                Ok(0) => self.inside = false,
+                Ok(count) => return Ok(count),
+                Err(error) => {
+                    let frame = self.decoder.get_mut();
+                    return Err(frame.failure.take().unwrap_or_else(|| frame.input().damaged(error)));
+                }
+            }
+        }
+        Ok(0)
+    }
+}
