@@ -11,6 +11,9 @@ use percent_encoding::percent_decode_str;
 
 const FILES: &str = "mapreduce.job.cache.files";
 const ARCHIVES: &str = "mapreduce.job.cache.archives";
+/// Each key, and whether it lists archives.
+pub(super) const KEYS: [(&str, bool); 4] =
+    [("tmpfiles", false), (FILES, false), ("tmparchives", true), (ARCHIVES, true)];
 
 /// Adds a file or directory to the job's [`LocalCache`](super::LocalCache).
 ///
@@ -41,7 +44,7 @@ pub(super) struct Entry {
 /// Everything that `conf` puts in the cache, by name. Each source exists.
 pub(super) fn list(conf: &Configuration, fs: &dyn FileSystem) -> Result<BTreeMap<String, Entry>> {
     let mut entries = BTreeMap::<String, Entry>::new();
-    for (key, is_archive) in [("tmpfiles", false), (FILES, false), ("tmparchives", true), (ARCHIVES, true)] {
+    for (key, is_archive) in KEYS {
         let uris = conf.get(key)?.unwrap_or_default();
         for uri in uris.split(',').map(str::trim).filter(|uri| !uri.is_empty()) {
             let (name, source) = resolve(uri, fs).with_context(|| format!("cannot cache {uri} ({key})"))?;

@@ -44,6 +44,11 @@ pub struct LocalCache {
 }
 
 impl LocalCache {
+    /// Whether `conf` has any of the keys that [`prepare`](Self::prepare) reads.
+    pub(crate) fn is_wanted(conf: &Configuration) -> bool {
+        entry::KEYS.iter().any(|(key, _)| conf.contains(key))
+    }
+
     /// Copies the files and unpacks the archives that `conf` lists into `folder`, which the caller
     /// deletes afterwards. If `conf` lists nothing, `folder` is not even created.
     ///

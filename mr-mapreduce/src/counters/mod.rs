@@ -3,6 +3,7 @@
 mod built_in;
 mod group;
 mod name;
+mod tally;
 mod text;
 mod wire;
 
@@ -17,6 +18,7 @@ pub use built_in::{
 use built_in::{TASK, Table, canonical, current_group, is_framework};
 pub use group::{Counter, CounterGroup};
 pub use name::{CounterEnum, CounterName};
+pub(crate) use tally::Tally;
 
 /// The counters of a task or a job, in groups.
 ///

@@ -1,5 +1,6 @@
 //! The ways to name a counter.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::fmt::Debug;
 
@@ -11,6 +12,18 @@ pub trait CounterName {
 
     /// The counter's name within its group.
     fn name(&self) -> Cow<'_, str>;
+
+    /// A copy by which [`is`](Self::is) knows this counter again without formatting its name.
+    #[doc(hidden)]
+    fn variant(&self) -> Option<Box<dyn Any>> {
+        None
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn is(&self, _variant: Option<&dyn Any>, group: &str, name: &str) -> bool {
+        self.name() == name && self.group() == group
+    }
 }
 
 /// Marks an enum whose variants are the counters of one group.
@@ -18,7 +31,7 @@ pub trait CounterName {
 /// ```
 /// use mr_mapreduce::{CounterEnum, Counters};
 ///
-/// #[derive(Debug, Clone, Copy)]
+/// #[derive(Debug, Clone, Copy, PartialEq)]
 /// enum Rows {
 ///     Malformed,
 /// }
@@ -28,7 +41,7 @@ pub trait CounterName {
 /// counters.increment(Rows::Malformed, 2);
 /// assert_eq!(counters.value(("Rows", "Malformed")), 2);
 /// ```
-pub trait CounterEnum: Copy + Debug + 'static {
+pub trait CounterEnum: Copy + Debug + PartialEq + 'static {
     /// The group's name: by default the type's name without its module path.
     fn group_name() -> &'static str {
         let full = std::any::type_name::<Self>();
@@ -49,6 +62,15 @@ impl<E: CounterEnum> CounterName for E {
 
     fn name(&self) -> Cow<'_, str> {
         self.counter_name()
+    }
+
+    fn variant(&self) -> Option<Box<dyn Any>> {
+        Some(Box::new(*self))
+    }
+
+    #[inline]
+    fn is(&self, variant: Option<&dyn Any>, _: &str, _: &str) -> bool {
+        variant.and_then(|variant| variant.downcast_ref()) == Some(self)
     }
 }
 

@@ -88,7 +88,7 @@ fn limits_fail_at_the_counter_where_hadoops_do() {
 
 #[test]
 fn an_enum_can_choose_its_group() {
-    #[derive(Debug, Clone, Copy)]
+    #[derive(Debug, Clone, Copy, PartialEq)]
     enum Rows {
         Blank,
     }

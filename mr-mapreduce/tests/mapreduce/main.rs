@@ -5,4 +5,6 @@ mod counters;
 mod ids;
 mod key_field;
 mod listing;
+mod model;
+mod sandbox;
 mod vectors;

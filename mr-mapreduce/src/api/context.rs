@@ -1,0 +1,137 @@
+//! The handle through which a stage emits records.
+
+use std::ops::Deref;
+
+use anyhow::Result;
+use mr_io::Writable;
+
+use crate::counters::Tally;
+use crate::engine::collector::Collect;
+use crate::engine::queue::Queue;
+use crate::task::Pulse;
+use crate::{CounterName, Datum, RecordWriter, Task, TaskCounter};
+
+/// Takes a stage's output records and counter increments.
+///
+/// It dereferences to the [`Task`], which has the settings, the split and the side files.
+pub struct Context<'a, K, V> {
+    task: &'a Task,
+    sink: Sink<'a, K, V>,
+    queue: Queue<V>,
+    key: K,
+    value: V,
+    tally: Tally,
+    written: i64,
+    pulse: Pulse<'a>,
+}
+
+enum Sink<'a, K, V> {
+    Shuffle(&'a mut dyn Collect<K, V>),
+    Writer(&'a mut dyn RecordWriter<K, V>, Option<TaskCounter>),
+}
+
+impl<'a, K: Writable, V: Writable> Context<'a, K, V> {
+    /// A context that hands its records to `writer`, for a stage that runs another stage.
+    pub fn new(task: &'a Task, writer: &'a mut dyn RecordWriter<K, V>) -> Self {
+        Self::over(task, Sink::Writer(writer, None))
+    }
+
+    pub(crate) fn counting(
+        task: &'a Task,
+        writer: &'a mut dyn RecordWriter<K, V>,
+        counter: TaskCounter,
+    ) -> Self {
+        Self::over(task, Sink::Writer(writer, Some(counter)))
+    }
+
+    pub(crate) fn shuffling(task: &'a Task, collector: &'a mut dyn Collect<K, V>) -> Self {
+        let takes_bare_keys = collector.takes_bare_keys();
+        let mut context = Self::over(task, Sink::Shuffle(collector));
+        context.queue.takes_bare_keys = takes_bare_keys;
+        context
+    }
+
+    fn over(task: &'a Task, sink: Sink<'a, K, V>) -> Self {
+        let (queue, key, value, tally) = Default::default();
+        Self { task, sink, queue, key, value, tally, written: 0, pulse: task.pulse() }
+    }
+
+    /// Emits a record. Borrowed bytes, strings and plain numbers stand for their Writables.
+    #[inline(always)]
+    pub fn write(&mut self, key: impl Datum<K>, value: impl Datum<V>) -> Result<()> {
+        let value = value.resolve(&mut self.value);
+        if let Some((key, wire_len)) = key.bare_key()
+            && self.queue.takes_bare_keys
+        {
+            self.queue.wire_bytes += wire_len + value.wire_len();
+            return if self.queue.push(key, value.clone()) { self.flush() } else { Ok(()) };
+        }
+        let key = key.resolve(&mut self.key);
+        match &mut self.sink {
+            Sink::Shuffle(collector) => collector.write(key, value, &mut self.queue)?,
+            Sink::Writer(writer, _) => writer.write(key, value)?,
+        }
+        self.written += 1;
+        self.report_if_due()
+    }
+
+    /// Adds to a counter, named by a [`CounterEnum`](crate::CounterEnum) or a `(group, name)` pair.
+    #[inline]
+    pub fn increment(&mut self, counter: impl CounterName, amount: i64) {
+        self.tally.add(counter, amount);
+    }
+
+    /// Tells the tracker that the task is alive and publishes its counters. Fails if it was killed.
+    ///
+    /// Reading and writing records does this too; call it during long work that does neither.
+    #[cold]
+    pub fn progress(&mut self) -> Result<()> {
+        self.publish();
+        self.task.progress()
+    }
+
+    /// The task, with a lifetime that does not borrow the context.
+    pub fn task(&self) -> &'a Task {
+        self.task
+    }
+
+    #[inline(always)]
+    fn report_if_due(&mut self) -> Result<()> {
+        if self.pulse.is_due() { self.progress() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        if let Sink::Shuffle(collector) = &mut self.sink {
+            collector.absorb(&mut self.queue)?;
+        }
+        self.report_if_due()
+    }
+}
+
+impl<K, V> Context<'_, K, V> {
+    fn publish(&mut self) {
+        self.tally.publish(self.task);
+        match &mut self.sink {
+            Sink::Shuffle(collector) => collector.encoder().publish(self.task),
+            Sink::Writer(_, Some(counter)) => {
+                self.task.increment(*counter, std::mem::take(&mut self.written))
+            }
+            Sink::Writer(_, None) => {}
+        }
+    }
+}
+
+impl<K, V> Drop for Context<'_, K, V> {
+    fn drop(&mut self) {
+        self.publish();
+    }
+}
+
+impl<K, V> Deref for Context<'_, K, V> {
+    type Target = Task;
+
+    fn deref(&self) -> &Task {
+        self.task
+    }
+}

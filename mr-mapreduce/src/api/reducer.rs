@@ -1,0 +1,162 @@
+//! The reduce stage, which is also the combine stage.
+
+use std::marker::PhantomData;
+
+use anyhow::{Context as _, Result};
+use mr_io::{Writable, WritableComparable};
+
+use super::Grouping;
+use crate::engine::merge::Merge;
+use crate::{BoxedReducer, Context, RecordWriter, Task, TaskCounter, Values, excerpt};
+
+/// Turns each key and its values into any number of output records.
+///
+/// Keys arrive in order, and a key's values in input order. Every task starts from a fresh clone.
+/// A reducer whose output types are its input types can also be the job's combiner.
+///
+/// ```
+/// use mr_mapreduce::prelude::*;
+///
+/// #[derive(Clone)]
+/// struct Count;
+///
+/// impl Reducer<Text, Text> for Count {
+///     type KeyOut = Text;
+///     type ValueOut = LongWritable;
+///
+///     fn reduce(&mut self, key: &Text, values: &mut Values<Text, Text>, cx: &mut Context<Text, LongWritable>) -> Result<()> {
+///         let mut count = 0;
+///         while let Some(_value) = values.next()? {
+///             count += 1;
+///         }
+///         cx.write(key, count)
+///     }
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a reducer of `({K}, {V})` records",
+    label = "the mapper emits keys of `{K}` and values of `{V}`",
+    note = "implement `Reducer<{K}, {V}>`, or wrap a closure in `reduce_fn` or `fold_fn`"
+)]
+pub trait Reducer<K, V>: Clone + Send + 'static {
+    /// The type of the keys it emits.
+    type KeyOut: Writable;
+    /// The type of the values it emits.
+    type ValueOut: Writable;
+
+    /// Set by [`fold_fn`] and the stock folds, whose `reduce` does nothing but `fold` a key's values.
+    #[doc(hidden)]
+    const IS_FOLD: bool = false;
+
+    #[doc(hidden)]
+    fn fold(&self, _total: &mut V, _value: &V) {}
+
+    /// Called once before the task's first key.
+    fn setup(&mut self, _cx: &mut Context<Self::KeyOut, Self::ValueOut>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called for each key. Values that it leaves unread are skipped.
+    fn reduce(
+        &mut self,
+        key: &K,
+        values: &mut Values<K, V>,
+        cx: &mut Context<Self::KeyOut, Self::ValueOut>,
+    ) -> Result<()>;
+
+    /// Called once after the last key, unless the attempt has failed.
+    fn cleanup(&mut self, _cx: &mut Context<Self::KeyOut, Self::ValueOut>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Hides the reducer's type, for a job that chooses its stages at run time.
+    fn boxed(self) -> BoxedReducer<K, V, Self::KeyOut, Self::ValueOut> {
+        BoxedReducer::new(self)
+    }
+}
+
+/// A reducer made of a closure.
+pub fn reduce_fn<K, V, KO: Writable, VO: Writable>(
+    reduce: impl FnMut(&K, &mut Values<K, V>, &mut Context<KO, VO>) -> Result<()> + Clone + Send + 'static,
+) -> impl Reducer<K, V, KeyOut = KO, ValueOut = VO> {
+    ReduceFn(reduce, PhantomData)
+}
+
+#[derive(Clone)]
+struct ReduceFn<F, KO, VO>(F, PhantomData<(KO, VO)>);
+
+impl<K, V, KO: Writable, VO: Writable, F> Reducer<K, V> for ReduceFn<F, KO, VO>
+where
+    F: FnMut(&K, &mut Values<K, V>, &mut Context<KO, VO>) -> Result<()> + Clone + Send + 'static,
+{
+    type KeyOut = KO;
+    type ValueOut = VO;
+
+    #[inline(always)]
+    fn reduce(&mut self, key: &K, values: &mut Values<K, V>, cx: &mut Context<KO, VO>) -> Result<()> {
+        (self.0)(key, values, cx)
+    }
+}
+
+/// A reducer that merges each of a key's values into the first, and emits the key with the result.
+///
+/// As a combiner it is the fastest kind: values that own no heap memory are merged as they are emitted.
+///
+/// ```
+/// use mr_mapreduce::prelude::*;
+///
+/// let sum_and_count = fold_fn::<Text, _>(|total: &mut (f64, i64), value: &(f64, i64)| {
+///     total.0 += value.0;
+///     total.1 += value.1;
+/// });
+/// ```
+pub fn fold_fn<K: WritableComparable, V: Writable>(
+    merge: impl Fn(&mut V, &V) + Clone + Send + 'static,
+) -> impl Reducer<K, V, KeyOut = K, ValueOut = V> {
+    FoldFn(merge)
+}
+
+#[derive(Clone)]
+struct FoldFn<F>(F);
+
+impl<K: WritableComparable, V: Writable, F: Fn(&mut V, &V) + Clone + Send + 'static> Reducer<K, V>
+    for FoldFn<F>
+{
+    type KeyOut = K;
+    type ValueOut = V;
+    const IS_FOLD: bool = true;
+
+    #[inline(always)]
+    fn fold(&self, total: &mut V, value: &V) {
+        (self.0)(total, value);
+    }
+
+    fn reduce(&mut self, key: &K, values: &mut Values<K, V>, cx: &mut Context<K, V>) -> Result<()> {
+        cx.write(key, values.merge(&self.0)?)
+    }
+}
+
+/// The loop of a reduce task, which knows how many `records` will come, or of one combiner call.
+pub(crate) fn reduce_all<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
+    mut reducer: R,
+    merge: Merge,
+    grouping: Grouping<K>,
+    task: &Task,
+    records: Option<u64>,
+    writer: &mut dyn RecordWriter<R::KeyOut, R::ValueOut>,
+) -> Result<()> {
+    let counter = records.map_or(TaskCounter::CombineOutputRecords, |_| TaskCounter::ReduceOutputRecords);
+    let cx = &mut Context::counting(task, writer, counter);
+    let mut values = Values::new(task, merge, grouping, records);
+    let mut key = K::default();
+    reducer.setup(cx)?;
+    while values.next_group(&mut key)? {
+        reducer.reduce(&key, &mut values, cx).with_context(|| {
+            let mut printed = Vec::new();
+            key.print(&mut printed);
+            format!("at key {}", excerpt(&printed))
+        })?;
+    }
+    values.report()?;
+    reducer.cleanup(cx)
+}

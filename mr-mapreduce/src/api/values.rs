@@ -1,0 +1,206 @@
+//! A key's values, streamed from the merge.
+
+use std::cmp::Ordering;
+
+use anyhow::Result;
+use mr_io::{Writable, WritableComparable};
+
+use crate::engine::merge::Merge;
+use crate::engine::order::{Comparator, Order};
+use crate::engine::record::split_carried_key;
+use crate::task::Pulse;
+use crate::{Task, TaskCounter};
+
+/// A cursor over one key's values. There may be more than fit in memory, so each is lent in turn.
+///
+/// Read it with `while let Some(value) = values.next()?`.
+pub struct Values<'a, K, V> {
+    merge: Merge,
+    grouping: Grouping<K>,
+    state: State,
+    value: V,
+    /// The key of the merge's record, and of the one before, as far as they have been decoded.
+    keys: [K; 2],
+    key_is_current: bool,
+    task: &'a Task,
+    pulse: Pulse<'a>,
+    count: Count,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    /// The merge stands on the group's first record, which has not been lent.
+    First,
+    /// The merge stands on the record that was lent last.
+    Lent,
+    /// The merge stands on the next group's first record, or is exhausted.
+    Ended,
+}
+
+#[derive(Default)]
+struct Count {
+    groups: i64,
+    records: i64,
+    published_records: i64,
+    /// `None` in a combiner, whose input is counted elsewhere.
+    expected: Option<u64>,
+}
+
+/// How to find a record's key, and whether it belongs with the record before.
+pub(crate) struct Grouping<K> {
+    key_is_carried: bool,
+    comparator: Option<Comparator<K>>,
+}
+
+impl<K> Grouping<K> {
+    pub(crate) fn new(order: &Order<K>, grouping: Option<Comparator<K>>) -> Self {
+        let comparator = match order {
+            Order::Compared(sort) => grouping.or_else(|| Some(sort.clone())),
+            _ => grouping,
+        };
+        Self { key_is_carried: matches!(order, Order::Derived(_)), comparator }
+    }
+
+    #[inline(always)]
+    fn record<'m>(&self, merge: &'m Merge) -> (&'m [u8], &'m [u8]) {
+        let (key, value) = merge.record();
+        if self.key_is_carried { split_carried_key(value) } else { (key, value) }
+    }
+}
+
+impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
+    pub(crate) fn new(task: &'a Task, merge: Merge, grouping: Grouping<K>, expected: Option<u64>) -> Self {
+        let (value, keys) = Default::default();
+        let count = Count { expected, ..Count::default() };
+        Self {
+            merge,
+            grouping,
+            state: State::Ended,
+            value,
+            keys,
+            key_is_current: false,
+            task,
+            pulse: task.pulse(),
+            count,
+        }
+    }
+
+    /// The next value, or `None` after the last.
+    #[expect(clippy::should_implement_trait, reason = "an iterator cannot lend its items")]
+    #[inline(always)]
+    pub fn next(&mut self) -> Result<Option<&V>> {
+        if !self.step()? {
+            return Ok(None);
+        }
+        self.value.unpack(self.grouping.record(&self.merge).1)?;
+        Ok(Some(&self.value))
+    }
+
+    /// The next value with its own key, which can differ from the group's under a grouping comparator.
+    #[inline]
+    pub fn next_with_key(&mut self) -> Result<Option<(&K, &V)>> {
+        if self.next()?.is_none() {
+            return Ok(None);
+        }
+        self.decode_key()?;
+        Ok(Some((&self.keys[0], &self.value)))
+    }
+
+    /// Merges the remaining values into a copy of the first, or gives the default if none remain.
+    #[inline]
+    pub fn merge(&mut self, mut merge: impl FnMut(&mut V, &V)) -> Result<V> {
+        let mut total = self.next()?.cloned().unwrap_or_default();
+        while let Some(value) = self.next()? {
+            merge(&mut total, value);
+        }
+        Ok(total)
+    }
+
+    /// Copies the remaining values into memory.
+    pub fn to_vec(&mut self) -> Result<Vec<V>> {
+        let mut all = Vec::new();
+        while let Some(value) = self.next()? {
+            all.push(value.clone());
+        }
+        Ok(all)
+    }
+
+    /// Skips what is left of this group and loads the next one's key.
+    #[inline(always)]
+    pub(crate) fn next_group(&mut self, key: &mut K) -> Result<bool> {
+        if self.state != State::Ended {
+            self.skip_rest()?;
+        }
+        if self.merge.is_exhausted() {
+            return Ok(false);
+        }
+        key.read_sort_key(self.grouping.record(&self.merge).0)?;
+        if self.grouping.comparator.is_some() {
+            self.decode_key()?;
+        }
+        self.count.groups += 1;
+        self.state = State::First;
+        Ok(true)
+    }
+
+    #[inline(never)]
+    fn skip_rest(&mut self) -> Result<()> {
+        while self.step()? {}
+        Ok(())
+    }
+
+    /// Moves to the group's next record, if there is one.
+    #[inline(always)]
+    fn step(&mut self) -> Result<bool> {
+        self.state = match self.state {
+            State::First => State::Lent,
+            State::Ended => State::Ended,
+            State::Lent => {
+                self.count.records += 1;
+                if self.pulse.is_due() {
+                    self.report()?;
+                }
+                self.merge.advance()?;
+                if self.continues_group()? { State::Lent } else { State::Ended }
+            }
+        };
+        Ok(self.state == State::Lent)
+    }
+
+    #[inline(always)]
+    fn continues_group(&mut self) -> Result<bool> {
+        let repeat = self.merge.is_repeat();
+        self.key_is_current &= repeat && !self.grouping.key_is_carried;
+        if repeat || self.grouping.comparator.is_none() || self.merge.is_exhausted() {
+            return Ok(repeat);
+        }
+        self.compare_with_last_key()
+    }
+
+    fn compare_with_last_key(&mut self) -> Result<bool> {
+        self.keys.swap(0, 1);
+        self.decode_key()?;
+        let [key, last] = &self.keys;
+        Ok(self.grouping.comparator.as_ref().is_some_and(|compare| compare(last, key) == Ordering::Equal))
+    }
+
+    #[inline]
+    fn decode_key(&mut self) -> Result<()> {
+        if !std::mem::replace(&mut self.key_is_current, true) {
+            self.keys[0].read_sort_key(self.grouping.record(&self.merge).0)?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub(crate) fn report(&mut self) -> Result<()> {
+        let count = &mut self.count;
+        if let Some(expected) = count.expected {
+            let unpublished = count.records - std::mem::replace(&mut count.published_records, count.records);
+            self.task.increment(TaskCounter::ReduceInputRecords, unpublished);
+            self.task.increment(TaskCounter::ReduceInputGroups, std::mem::take(&mut count.groups));
+            self.task.set_progress(count.records as f32 / expected.max(1) as f32);
+        }
+        self.task.progress()
+    }
+}

@@ -1,0 +1,108 @@
+//! The thread that takes one job from its splits to its commit.
+
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+
+use anyhow::{Result, ensure};
+
+use super::batches::batches;
+use super::handle::Event;
+use super::shutdown::ActiveJob;
+use super::slots::Slots;
+use super::worker::Executor;
+use super::{Cluster, JobHandle, phase};
+use crate::engine::run::Segment;
+use crate::error::catch_panic;
+use crate::task::Work;
+use crate::{Counters, Job, JobContext, OutputCommitter, Split, TaskCounter, TaskType};
+
+pub(super) struct Driver {
+    pub(super) job: JobContext,
+    pub(super) handle: JobHandle,
+    pub(super) events: Receiver<Event>,
+    pub(super) slots: Arc<Slots>,
+    pub(super) executor: Arc<Executor>,
+    pub(super) committer: Box<dyn OutputCommitter>,
+    /// The job's own counters, and those of attempts that have succeeded.
+    pub(super) counters: Counters,
+}
+
+pub(super) fn start(cluster: &Cluster, job: &Job, context: JobContext) -> Result<JobHandle> {
+    let active = ActiveJob::begin()?;
+    let executor = Arc::new(Executor::new(job, &context, cluster.resources)?);
+    let (committer, splits) =
+        catch_panic(|| Ok((job.plan.committer(&context)?, job.plan.splits(&context)?)))?;
+    let (handle, events) =
+        JobHandle::new(context.job_id().clone(), job.conf(), splits.len(), context.reducers())?;
+    let combined = job.plan.has_combiner() && context.reducers() > 0;
+    let slots = Arc::clone(&cluster.slots);
+    slots.set_waiting(&handle, true);
+    let counters = zero_counters(context.reducers() > 0);
+    let driver =
+        Driver { job: context, handle: handle.clone(), events, slots, executor, committer, counters };
+    let spawned = std::thread::Builder::new().name("job".into()).spawn(move || {
+        driver.drive(splits, combined);
+        drop(active);
+    });
+    spawned.inspect_err(|_| cluster.slots.set_waiting(&handle, false))?;
+    Ok(handle)
+}
+
+impl Driver {
+    fn drive(mut self, splits: Vec<Split>, combined: bool) {
+        let result = catch_panic(|| self.run(splits, combined));
+        self.slots.set_waiting(&self.handle, false);
+        self.executor.shut_down();
+        if result.is_err() {
+            let _the_first_error_is_the_cause = catch_panic(|| {
+                self.committer.abort_job();
+                Ok(())
+            });
+        }
+        self.job.remove_scratch();
+        self.handle.update(|report| report.counters = self.counters);
+        self.handle.finish(result);
+    }
+
+    fn run(&mut self, splits: Vec<Split>, combined: bool) -> Result<()> {
+        self.committer.setup_job()?;
+        let (maps, reducers) = (splits.len(), self.job.reducers());
+        let batches = batches(splits, self.job.settings().slots, combined);
+        let runs = phase::run(self, TaskType::Map, batches.into_iter().map(Work::Map).collect())?;
+
+        let mut partitions = vec![Vec::new(); reducers];
+        runs.into_iter().for_each(|segment| partitions[segment.partition].push(segment));
+        let bytes =
+            partitions.iter().map(|segments| segments.iter().map(Segment::stored_bytes).sum()).collect();
+        self.handle.update(|report| report.partition_bytes = bytes);
+        if reducers > 0 {
+            phase::run(self, TaskType::Reduce, partitions.into_iter().map(Work::Reduce).collect())?;
+            self.counters.set(TaskCounter::ShuffledMaps, (maps * reducers) as i64);
+            self.counters.set(TaskCounter::MergedMapOutputs, (maps * reducers) as i64);
+        }
+        ensure!(!self.handle.is_killed(), "killed");
+        self.committer.commit_job()
+    }
+}
+
+/// The counters that Hadoop shows even when they are zero.
+fn zero_counters(has_reducers: bool) -> Counters {
+    use TaskCounter::*;
+    let mut counters = Counters::new();
+    counters.set(crate::FileInputFormatCounter::BytesRead, 0);
+    counters.set(crate::FileOutputFormatCounter::BytesWritten, 0);
+    let shuffle = [
+        CombineInputRecords,
+        CombineOutputRecords,
+        ReduceInputGroups,
+        ReduceInputRecords,
+        ReduceOutputRecords,
+    ];
+    for &counter in [MapInputRecords, MapOutputRecords, SpilledRecords]
+        .iter()
+        .chain(shuffle.iter().filter(|_| has_reducers))
+    {
+        counters.set(counter, 0);
+    }
+    counters
+}

@@ -1,0 +1,94 @@
+//! The job tracker: it takes jobs, shares slots and memory among them, and reports on them.
+
+mod batches;
+mod child;
+mod console;
+mod driver;
+mod handle;
+mod phase;
+mod report;
+pub(crate) mod shutdown;
+mod slots;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use anyhow::{Result, bail};
+use mr_conf::Configuration;
+use mr_io::fs::{FileSystem, FileSystems};
+
+pub(crate) use child::{TASK_FLAG, serve};
+pub use handle::JobHandle;
+pub use report::{AttemptReport, JobPriority, JobReport, JobStatus, State, TaskReport};
+use slots::Slots;
+
+use crate::cache::LocalCache;
+use crate::engine::memory::Budget;
+use crate::settings::{Resources, Settings};
+use crate::task::{JobParts, Scratch, now_micros};
+use crate::{ClusterMetrics, Job, JobContext, JobId};
+
+/// Runs jobs. Those submitted to one cluster share its `mr.slots` and `mr.memory`, by priority and then age.
+#[derive(Clone)]
+pub struct Cluster {
+    resources: Resources,
+    slots: Arc<Slots>,
+    held_runs: Arc<Budget>,
+    fs: Option<Arc<dyn FileSystem>>,
+}
+
+impl Cluster {
+    /// The cluster that `conf` describes: by default, this machine's cores.
+    pub fn new(conf: &Configuration) -> Result<Self> {
+        const FRAMEWORK: &str = "mapreduce.framework.name";
+        if let Some(other) = conf.get_trimmed(FRAMEWORK)?.filter(|name| name != "local") {
+            bail!(mr_conf::Error::invalid(FRAMEWORK, other, "local"));
+        }
+        let resources = Resources::read(conf)?;
+        let held_runs = Budget::new(resources.held_run_bytes());
+        Ok(Self { resources, slots: Slots::new(resources.slots), held_runs, fs: None })
+    }
+
+    /// Sends all the input, output and spills of jobs on threads through `fs`, for instance to test failures.
+    #[must_use]
+    pub fn with_file_system(self, fs: Arc<dyn FileSystem>) -> Self {
+        Self { fs: Some(fs), ..self }
+    }
+
+    /// Checks the job's settings and output, lists its splits, and queues it.
+    pub fn submit(&self, job: &Job) -> Result<JobHandle> {
+        self.slots.count_submission();
+        driver::start(self, job, self.context(job.conf())?)
+    }
+
+    /// The cluster's size and load now.
+    pub fn cluster_status(&self) -> Result<ClusterMetrics> {
+        Ok(self.slots.metrics())
+    }
+
+    fn context(&self, conf: &Configuration) -> Result<JobContext> {
+        let id = new_job_id();
+        let settings = Settings::read(conf, self.resources)?;
+        let fs = self.fs.clone().map_or_else(|| file_systems(conf), Ok)?;
+        let scratch = Scratch::plan(conf, &id)?;
+        let cache = match LocalCache::is_wanted(conf) {
+            true => LocalCache::prepare(conf, fs.as_ref(), &scratch.dir()?.join("cache"))?,
+            false => LocalCache::default(),
+        };
+        let held_runs = Arc::clone(&self.held_runs);
+        Ok(JobContext::new(JobParts { id, conf: conf.clone(), settings, fs, scratch, cache, held_runs }))
+    }
+}
+
+/// The file systems that `conf` names, for a driver that reads or removes files itself.
+pub fn file_systems(conf: &Configuration) -> Result<Arc<dyn FileSystem>> {
+    Ok(Arc::new(FileSystems::new(conf.expanded()?)))
+}
+
+/// Unique on this machine: the time and the process make the tracker's name, which tools expect to be digits.
+fn new_job_id() -> JobId {
+    static LAST: AtomicU32 = AtomicU32::new(0);
+    let tracker = format!("{}{:07}", now_micros() / 1_000_000, std::process::id());
+    JobId::new(&tracker, LAST.fetch_add(1, Relaxed) + 1)
+}

@@ -1,0 +1,322 @@
+//! Runs all of a job's maps, or all of its reduces: starts attempts, watches them and retries them.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Error, Result, anyhow, bail, ensure};
+
+use super::driver::Driver;
+use super::handle::Event;
+use super::slots::Slot;
+use super::{AttemptReport, State};
+use crate::engine::run::Segment;
+use crate::error::catch_panic;
+use crate::task::{Assignment, Failure, Live, Outcome, Work, now_micros};
+use crate::{JobCounter, TaskAttemptId, TaskId, TaskType};
+
+/// How often attempts are asked to report.
+pub(super) const TICK: Duration = Duration::from_millis(50);
+/// How long a stopped attempt has to end before its thread is given up on.
+pub(super) const GRACE: Duration = Duration::from_secs(2);
+/// User code that recurses gets the room it would have on a main thread.
+const STACK_BYTES: usize = 8 << 20;
+
+/// The work that one attempt covers.
+struct Unit {
+    first_task: usize,
+    work: Arc<Work>,
+    attempts: u32,
+    runs: Vec<Segment>,
+}
+
+struct Attempt {
+    unit: usize,
+    /// Its place in the job's report.
+    place: usize,
+    assignment: Arc<Assignment>,
+    live: Arc<Live>,
+    beats: u32,
+    last_beat: Instant,
+    stopped: Option<Instant>,
+    timed_out: bool,
+    _slot: Slot,
+}
+
+struct Phase<'a> {
+    driver: &'a mut Driver,
+    task_type: TaskType,
+    units: Vec<Unit>,
+    pending: VecDeque<usize>,
+    running: Vec<Attempt>,
+    failures: HashMap<TaskId, usize>,
+    tasks: usize,
+    tasks_done: usize,
+}
+
+/// Returns the runs that the tasks made, in input order. No attempt outlives the call, unless it hangs.
+pub(super) fn run(driver: &mut Driver, task_type: TaskType, work: Vec<Work>) -> Result<Vec<Segment>> {
+    let mut tasks = 0;
+    let unit = |work: Work| {
+        tasks += work.tasks();
+        Unit { first_task: tasks - work.tasks(), work: Arc::new(work), attempts: 0, runs: Vec::new() }
+    };
+    let units: Vec<_> = work.into_iter().map(unit).collect();
+    let (pending, running, failures) = ((0..units.len()).collect(), Vec::new(), HashMap::new());
+    let mut phase = Phase { driver, task_type, units, pending, running, failures, tasks, tasks_done: 0 };
+    let result = catch_panic(|| phase.complete());
+    phase.stop_all();
+    phase.publish();
+    result.map(|()| phase.units.into_iter().flat_map(|unit| unit.runs).collect())
+}
+
+impl Phase<'_> {
+    fn complete(&mut self) -> Result<()> {
+        let mut next_tick = Instant::now() + TICK;
+        while self.tasks_done < self.tasks {
+            ensure!(!self.driver.handle.is_killed(), "killed");
+            self.launch_pending()?;
+            let event = self.driver.events.recv_timeout(next_tick.saturating_duration_since(Instant::now()));
+            if let Ok(Event::Ended(place, outcome)) = event {
+                self.settle(place, outcome)?;
+            }
+            if Instant::now() >= next_tick {
+                next_tick = Instant::now() + TICK;
+                self.watch()?;
+                self.publish();
+            }
+        }
+        Ok(())
+    }
+
+    fn launch_pending(&mut self) -> Result<()> {
+        let (slots, handle) = (Arc::clone(&self.driver.slots), self.driver.handle.clone());
+        slots.set_waiting(&handle, !self.pending.is_empty());
+        while let Some(&unit) = self.pending.front()
+            && let Some(slot) = slots.take(&handle, self.task_type)
+        {
+            self.pending.pop_front();
+            self.launch(unit, slot)?;
+        }
+        slots.set_waiting(&handle, !self.pending.is_empty());
+        Ok(())
+    }
+
+    fn launch(&mut self, unit: usize, slot: Slot) -> Result<()> {
+        let Driver { job, handle, executor, committer, .. } = &*self.driver;
+        let spare_threads = (job.settings().slots / self.units.len()).saturating_sub(1);
+        let Unit { first_task, work, attempts, .. } = &mut self.units[unit];
+        let first = TaskAttemptId::new(
+            TaskId::new(job.job_id().clone(), self.task_type, *first_task as u32),
+            *attempts,
+        );
+        *attempts += 1;
+        let mut assignment =
+            Assignment { first, work: Arc::clone(work), output_dirs: Vec::new(), spare_threads };
+        assignment.output_dirs =
+            (0..work.tasks()).map(|n| committer.attempt_dir(&assignment.attempt_id(n))).collect();
+        let place = handle.update(|report| {
+            report.status.state = State::Running;
+            report.attempts.push(AttemptReport::starting(&assignment.first, work.tasks(), slot.index));
+            report.attempts.len() - 1
+        });
+        let (assignment, live) = (Arc::new(assignment), Arc::<Live>::default());
+        let thread = (Arc::clone(executor), Arc::clone(&assignment), Arc::clone(&live), handle.clone());
+        std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES).spawn(move || {
+            let (executor, assignment, live, handle) = thread;
+            handle.send(Event::Ended(place, executor.run(&assignment, &live)));
+        })?;
+        let (last_beat, stopped, timed_out) = (Instant::now(), None, false);
+        self.running.push(Attempt {
+            unit,
+            place,
+            assignment,
+            live,
+            beats: 0,
+            last_beat,
+            stopped,
+            timed_out,
+            _slot: slot,
+        });
+        Ok(())
+    }
+
+    /// Commits an attempt that has ended, or queues its tasks again, or fails the job.
+    fn settle(&mut self, place: usize, outcome: Outcome) -> Result<()> {
+        let Some(attempt) = self.take_running(place) else { return Ok(()) };
+        let outcome = match outcome {
+            _ if attempt.timed_out => Err(Failure { message: self.timed_out(), permanent: false }),
+            outcome => outcome,
+        };
+        match outcome {
+            Ok(runs) => {
+                self.close(&attempt, State::Succeeded, None);
+                self.units[attempt.unit].runs = runs;
+                self.commit(&attempt)
+            }
+            Err(failure) => {
+                let error = self.fail(&attempt, &failure.message);
+                let task = attempt.assignment.attempt_id(attempt.live.state.lock().current).task().clone();
+                let failures = self.failures.entry(task.clone()).and_modify(|count| *count += 1).or_insert(1);
+                let settings = self.driver.job.settings();
+                let allowed = if self.task_type == TaskType::Map {
+                    settings.max_map_attempts
+                } else {
+                    settings.max_reduce_attempts
+                };
+                match *failures {
+                    1 if failure.permanent || allowed == 1 => bail!("{task} failed: {error}"),
+                    times if failure.permanent || times >= allowed => {
+                        bail!("{task} failed {times} times: {error}")
+                    }
+                    _ => self.pending.push_front(attempt.unit),
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn commit(&mut self, attempt: &Attempt) -> Result<()> {
+        let Driver { job, committer, counters, .. } = &mut *self.driver;
+        counters.merge(&attempt.live.state.lock().counters);
+        counters.check_limits(job.settings().max_counters, job.settings().max_counter_groups)?;
+        let tasks = attempt.assignment.work.tasks();
+        self.tasks_done += tasks;
+        (0..tasks).try_for_each(|offset| committer.commit_task(&attempt.assignment.attempt_id(offset)))
+    }
+
+    /// Records a failure, and returns its message with the input that the task was reading.
+    fn fail(&mut self, attempt: &Attempt, message: &str) -> Error {
+        let split = attempt.assignment.work.split(attempt.live.state.lock().current).map(ToString::to_string);
+        let message = match split {
+            Some(split) if !message.contains(&split) => format!("{split}: {message}"),
+            _ => message.to_owned(),
+        };
+        self.close(attempt, State::Failed, Some(message.clone()));
+        anyhow!(message)
+    }
+
+    /// Writes an attempt's end into the report and the job's counters.
+    fn close(&mut self, attempt: &Attempt, state: State, error: Option<String>) {
+        let Driver { handle, committer, counters, .. } = &mut *self.driver;
+        let (started, millis) = handle.update(|report| {
+            let report = &mut report.attempts[attempt.place];
+            let started = attempt.copy_to(report) + 1;
+            (report.state, report.error, report.ended) = (state, error, Some(now_micros()));
+            if state == State::Succeeded {
+                report.progress = 1.0;
+            }
+            (started, now_micros().saturating_sub(report.started) / 1000)
+        });
+        use JobCounter::*;
+        let [launched, failed, killed, time] = match self.task_type {
+            TaskType::Map => [TotalLaunchedMaps, NumFailedMaps, NumKilledMaps, MillisMaps],
+            _ => [TotalLaunchedReduces, NumFailedReduces, NumKilledReduces, MillisReduces],
+        };
+        // The tasks that a batch had finished before one failed are thrown away, as if killed.
+        let failures = usize::from(state == State::Failed);
+        let kills = if state == State::Succeeded { 0 } else { started - failures };
+        for (counter, amount) in
+            [(launched, started), (failed, failures), (killed, kills), (time, millis as usize)]
+        {
+            counters.increment(counter, amount as i64);
+        }
+        let splits = (0..started).filter_map(|offset| attempt.assignment.work.split(offset));
+        let local =
+            splits.filter(|split| split.file().is_some_and(|file| file.path.to_local().is_some())).count();
+        if self.task_type == TaskType::Map {
+            for (counter, amount) in
+                [(DataLocalMaps, local), (RackLocalMaps, 0), (OtherLocalMaps, started - local)]
+            {
+                counters.increment(counter, amount as i64);
+            }
+        }
+        if state != State::Succeeded {
+            (0..started).for_each(|offset| committer.abort_task(&attempt.assignment.attempt_id(offset)));
+        }
+    }
+
+    /// Asks for reports, and stops attempts that have been silent for too long.
+    fn watch(&mut self) -> Result<()> {
+        let timeout = self.driver.job.settings().timeout;
+        for attempt in &mut self.running {
+            attempt.live.request_report();
+            if std::mem::replace(&mut attempt.beats, attempt.live.beats()) != attempt.beats {
+                attempt.last_beat = Instant::now();
+            } else if timeout.is_some_and(|timeout| attempt.last_beat.elapsed() > timeout + TICK) {
+                attempt.timed_out = true;
+                attempt.stop();
+            }
+        }
+        let hung = self.running.iter().find(|attempt| attempt.is_overdue()).map(|attempt| attempt.place);
+        let Some(attempt) = hung.and_then(|place| self.take_running(place)) else { return Ok(()) };
+        let advice =
+            "a thread cannot be ended, but with -D mr.task.isolation=process such an attempt is retried";
+        let error = self.fail(&attempt, &format!("{}; {advice}", self.timed_out()));
+        Err(error.context(format!(
+            "{} hangs",
+            attempt.assignment.attempt_id(attempt.live.state.lock().current).task()
+        )))
+    }
+
+    fn timed_out(&self) -> String {
+        let millis = self.driver.job.settings().timeout.unwrap_or_default().as_millis();
+        format!("timed out after {millis} ms without progress (mapreduce.task.timeout)")
+    }
+
+    fn stop_all(&mut self) {
+        self.driver.slots.set_waiting(&self.driver.handle, false);
+        self.running.iter_mut().for_each(Attempt::stop);
+        while !self.running.is_empty() {
+            let ended = match self.driver.events.recv_timeout(TICK) {
+                Ok(Event::Ended(place, _)) => Some(place),
+                _ => self.running.iter().find(|attempt| attempt.is_overdue()).map(|attempt| attempt.place),
+            };
+            if let Some(attempt) = ended.and_then(|place| self.take_running(place)) {
+                self.close(&attempt, State::Killed, None);
+            }
+        }
+    }
+
+    fn take_running(&mut self, place: usize) -> Option<Attempt> {
+        Some(self.running.swap_remove(self.running.iter().position(|attempt| attempt.place == place)?))
+    }
+
+    /// Brings the job's report up to date.
+    fn publish(&self) {
+        self.driver.handle.update(|report| {
+            let mut done = self.tasks_done as f32;
+            report.counters.clone_from(&self.driver.counters);
+            for attempt in &self.running {
+                let running = &mut report.attempts[attempt.place];
+                done += attempt.copy_to(running) as f32 + running.progress;
+                report.counters.merge(&running.counters);
+            }
+            let progress = if self.tasks == 0 { 1.0 } else { done / self.tasks as f32 };
+            match self.task_type {
+                TaskType::Map => report.status.map_progress = progress,
+                _ => report.status.reduce_progress = progress,
+            }
+        });
+    }
+}
+
+impl Attempt {
+    fn stop(&mut self) {
+        self.stopped.get_or_insert_with(Instant::now);
+        self.live.cancel();
+    }
+
+    fn is_overdue(&self) -> bool {
+        self.stopped.is_some_and(|stopped| stopped.elapsed() > GRACE)
+    }
+
+    /// Returns how many of its tasks came before the current one.
+    fn copy_to(&self, report: &mut AttemptReport) -> usize {
+        let state = self.live.state.lock().clone();
+        report.current = self.assignment.attempt_id(state.current);
+        (report.counters, report.status, report.progress) = (state.counters, state.status, state.progress);
+        report.phases = state.phases;
+        state.current
+    }
+}

@@ -1,0 +1,48 @@
+//! A stage's own count, kept without locks or formatting and published now and then.
+
+use std::any::Any;
+
+use super::{CounterName, Counters};
+use crate::Task;
+
+/// Past this many, a search through the names is slower than the map in `Counters`.
+const QUICK_COUNTERS: usize = 16;
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    quick: Vec<Quick>,
+    others: Counters,
+}
+
+struct Quick {
+    variant: Option<Box<dyn Any>>,
+    name: (String, String),
+    amount: i64,
+}
+
+impl Tally {
+    #[inline]
+    pub(crate) fn add(&mut self, counter: impl CounterName, amount: i64) {
+        let is_it = |quick: &&mut Quick| counter.is(quick.variant.as_deref(), &quick.name.0, &quick.name.1);
+        match self.quick.iter_mut().find(is_it) {
+            Some(quick) => quick.amount = quick.amount.wrapping_add(amount),
+            None => self.add_new(counter, amount),
+        }
+    }
+
+    #[cold]
+    fn add_new(&mut self, counter: impl CounterName, amount: i64) {
+        if self.quick.len() == QUICK_COUNTERS {
+            return self.others.increment(counter, amount);
+        }
+        let name = (counter.group().into_owned(), counter.name().into_owned());
+        self.quick.push(Quick { variant: counter.variant(), name, amount });
+    }
+
+    pub(crate) fn publish(&mut self, task: &Task) {
+        self.quick.drain(..).for_each(|quick| task.increment(quick.name, quick.amount));
+        if !self.others.is_empty() {
+            task.add_counters(&std::mem::take(&mut self.others));
+        }
+    }
+}

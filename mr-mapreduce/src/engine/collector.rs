@@ -1,0 +1,176 @@
+//! Where a mapper's records enter the shuffle: they get a partition and become bytes.
+
+use anyhow::Result;
+use mr_io::{Writable, WritableComparable};
+
+use super::order::Order;
+use super::queue::Queue;
+use super::record;
+use super::run::{RunStore, Segment};
+use super::sort_buffer::SortBuffer;
+use crate::{Partitioner, Task, TaskCounter, hash_partition, permanent};
+
+/// Runs of this size sort within the processor's cache.
+const CACHED_RUN_BYTES: usize = 16 << 20;
+/// Runs grow with the input so that there are about this many at most, memory allowing.
+const RUNS_WANTED: u64 = 128;
+
+/// Takes the output of consecutive map tasks and turns it into sorted runs.
+pub(crate) trait Collect<K, V> {
+    /// Whether a [`Queue`] for this collector may take bare keys directly.
+    fn takes_bare_keys(&self) -> bool {
+        false
+    }
+
+    fn write(&mut self, key: &K, value: &V, queue: &mut Queue<V>) -> Result<()>;
+
+    /// Takes the queued records, if this collector queues any, and empties the queue.
+    fn absorb(&mut self, _queue: &mut Queue<V>) -> Result<()> {
+        Ok(())
+    }
+
+    fn encoder(&mut self) -> &mut Encoder<K, V>;
+
+    fn finish(self: Box<Self>) -> Result<Vec<Segment>>;
+}
+
+/// What every collector is made from.
+pub(crate) struct Shuffle<K, V> {
+    pub(crate) task: Task,
+    pub(crate) encoder: Encoder<K, V>,
+    pub(crate) input_bytes: u64,
+}
+
+impl<K: WritableComparable, V: Writable> Shuffle<K, V> {
+    /// The last stage of a collector, in at most `limit` bytes.
+    pub(crate) fn sorter(&self, limit: usize) -> Sorter {
+        let wanted = usize::try_from(self.input_bytes / RUNS_WANTED).unwrap_or(usize::MAX);
+        Sorter {
+            buffer: self.buffer(wanted.max(CACHED_RUN_BYTES).min(limit)),
+            runs: RunStore::new(&self.task),
+        }
+    }
+
+    pub(crate) fn buffer(&self, limit: usize) -> SortBuffer {
+        SortBuffer::new(limit, self.task.reducers(), self.encoder.order.key_table())
+    }
+
+    /// The collector of a job without a combiner.
+    pub(crate) fn plain(self) -> Box<dyn Collect<K, V>> {
+        Box::new(Plain { sorter: self.sorter(self.task.settings().map_buffer_bytes), encoder: self.encoder })
+    }
+}
+
+/// A sort buffer that becomes a run whenever it is full.
+pub(crate) struct Sorter {
+    buffer: SortBuffer,
+    runs: RunStore,
+}
+
+impl Sorter {
+    #[inline(always)]
+    pub(crate) fn push(&mut self, partition: usize, key: &[u8], value: &[u8]) -> Result<()> {
+        self.buffer.push(partition, key, value)?;
+        if self.buffer.is_full() { self.runs.add(&mut self.buffer) } else { Ok(()) }
+    }
+
+    pub(crate) fn finish(mut self) -> Result<Vec<Segment>> {
+        self.runs.add(&mut self.buffer)?;
+        self.runs.finish()
+    }
+}
+
+struct Plain<K, V> {
+    encoder: Encoder<K, V>,
+    sorter: Sorter,
+}
+
+impl<K: WritableComparable, V: Writable> Collect<K, V> for Plain<K, V> {
+    fn write(&mut self, key: &K, value: &V, _: &mut Queue<V>) -> Result<()> {
+        let partition = self.encoder.admit(key, value)?;
+        let (key, value) = self.encoder.encode(key, value)?;
+        self.sorter.push(partition, key, value)
+    }
+
+    fn encoder(&mut self) -> &mut Encoder<K, V> {
+        &mut self.encoder
+    }
+
+    fn finish(self: Box<Self>) -> Result<Vec<Segment>> {
+        self.sorter.finish()
+    }
+}
+
+/// Counts, partitions and serializes records.
+pub(crate) struct Encoder<K, V> {
+    pub(crate) order: Order<K>,
+    /// `None` is hash partitioning, which a combiner can put off until it has seen a key's values.
+    partitioner: Option<Box<dyn Partitioner<K, V>>>,
+    partitions: usize,
+    scratch: [Vec<u8>; 3],
+    records: usize,
+    wire_bytes: usize,
+}
+
+impl<K, V> Encoder<K, V> {
+    pub(crate) fn new(
+        order: Order<K>,
+        partitioner: Option<Box<dyn Partitioner<K, V>>>,
+        partitions: usize,
+    ) -> Self {
+        let partitioner = partitioner.filter(|_| partitions > 1);
+        Self { order, partitioner, partitions, scratch: Default::default(), records: 0, wire_bytes: 0 }
+    }
+
+    pub(crate) fn has_own_partitioner(&self) -> bool {
+        self.partitioner.is_some()
+    }
+
+    #[inline(always)]
+    pub(crate) fn count(&mut self, records: usize, wire_bytes: usize) {
+        self.records += records;
+        self.wire_bytes += wire_bytes;
+    }
+
+    pub(crate) fn publish(&mut self, task: &Task) {
+        task.increment(TaskCounter::MapOutputRecords, std::mem::take(&mut self.records) as i64);
+        task.increment(TaskCounter::MapOutputBytes, std::mem::take(&mut self.wire_bytes) as i64);
+    }
+}
+
+impl<K: WritableComparable, V: Writable> Encoder<K, V> {
+    /// Counts a record as map output, and returns its partition.
+    #[inline(always)]
+    pub(crate) fn admit(&mut self, key: &K, value: &V) -> Result<usize> {
+        self.count(1, key.wire_len() + value.wire_len());
+        self.partition(key, value)
+    }
+
+    #[inline(always)]
+    pub(crate) fn partition(&mut self, key: &K, value: &V) -> Result<usize> {
+        let partitions = self.partitions;
+        match &mut self.partitioner {
+            None if partitions == 1 => Ok(0),
+            None => Ok(hash_partition(key, partitions)),
+            Some(partitioner) => match partitioner.partition(key, value, partitions) {
+                partition if partition < partitions => Ok(partition),
+                wrong => Err(permanent(format!("the partitioner chose partition {wrong} of {partitions}"))),
+            },
+        }
+    }
+
+    /// The record's key and value as the shuffle holds them.
+    #[inline(always)]
+    pub(crate) fn encode<'a>(&'a mut self, key: &'a K, value: &'a V) -> Result<(&'a [u8], &'a [u8])> {
+        let [key_bytes, value_bytes, carrier] = &mut self.scratch;
+        let Order::Derived(derive) = &self.order else {
+            return Ok((key.sort_key(key_bytes)?, value.pack(value_bytes)?));
+        };
+        carrier.clear();
+        record::carry_key(carrier, key.sort_key(key_bytes)?);
+        carrier.extend_from_slice(value.pack(value_bytes)?);
+        key_bytes.clear();
+        derive(key, key_bytes)?;
+        Ok((key_bytes, carrier))
+    }
+}

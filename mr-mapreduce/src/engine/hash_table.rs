@@ -1,0 +1,200 @@
+//! An open-addressing table from key bytes to a small state, filled a batch at a time.
+//!
+//! A batch is hashed and its slots are prefetched before any is probed. A short key lies in its
+//! slot, so a hit touches one place in memory. Slots are chosen by a hash's top bits, which makes
+//! growing a sequential copy.
+
+use std::hash::BuildHasher;
+
+use anyhow::Result;
+use foldhash::quality::RandomState;
+
+use super::memory::{large_vec, make_room, prefetch};
+use super::queue::{BATCH, Queue, ShortKey};
+
+/// Below this size a table is cheap, so it is kept sparse to save probes.
+const SPARSE_SLOTS: usize = 1 << 17;
+
+/// Says what a value does to its key's state.
+pub(crate) trait Update<V, S> {
+    fn first(&mut self, value: &V) -> S;
+    fn next(&mut self, state: &mut S, value: &V);
+}
+
+pub(crate) struct HashTable<S> {
+    short: Slots<ShortKey, S>,
+    long: Slots<LongKey, S>,
+    long_keys: Vec<u8>,
+    hasher: RandomState,
+    seeds: [u64; 2],
+    limit: usize,
+}
+
+/// Where a key of 16 bytes or more lies in `long_keys`.
+#[derive(Clone, Copy, Default)]
+struct LongKey {
+    hash: u32,
+    len: u32,
+    start: usize,
+}
+
+impl<S: Default + Clone> HashTable<S> {
+    pub(crate) fn new(limit: usize) -> Self {
+        let hasher = RandomState::default();
+        let seeds = [hasher.hash_one(0), hasher.hash_one(1)];
+        Self { short: Slots::new(), long: Slots::new(), long_keys: Vec::new(), hasher, seeds, limit }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.short.len + self.long.len
+    }
+
+    /// Whether taking the batch could pass the limit. This depends on the keys alone, never on the seeds.
+    pub(crate) fn lacks_room_for<V>(&self, queue: &Queue<V>) -> bool {
+        // A vector that grows is held twice for a moment.
+        let long_keys = 2 * (self.long_keys.len() + queue.long_keys.len());
+        self.short.peak_bytes(queue.short.len()) + self.long.peak_bytes(queue.long.len()) + long_keys
+            > self.limit
+    }
+
+    #[inline(always)]
+    pub(crate) fn absorb<V>(&mut self, queue: &Queue<V>, update: &mut impl Update<V, S>) {
+        self.absorb_short(&queue.short, update);
+        self.absorb_long(queue, update);
+    }
+
+    #[inline(always)]
+    fn absorb_short<V>(&mut self, batch: &[(ShortKey, V)], update: &mut impl Update<V, S>) {
+        let seeds = self.seeds;
+        self.short.reserve(batch.len(), |key| (!key.is_vacant()).then(|| hash_short(key, seeds)));
+        let (shift, slots) = (self.short.shift(), &mut self.short.slots[..]);
+        let mut homes = [0; BATCH];
+        for ((key, _), home) in batch.iter().zip(&mut homes) {
+            *home = (hash_short(*key, seeds) >> shift) as usize;
+            let slot = slots.as_ptr().wrapping_add(*home);
+            prefetch(slot);
+            prefetch(slot.wrapping_add(2).cast::<u8>().wrapping_sub(1));
+        }
+        for ((key, value), mut at) in batch.iter().zip(homes) {
+            loop {
+                let slot = &mut slots[at];
+                if slot.0 == *key {
+                    break update.next(&mut slot.1, value);
+                } else if slot.0.is_vacant() {
+                    self.short.len += 1;
+                    break *slot = (*key, update.first(value));
+                }
+                at = (at + 1) & (slots.len() - 1);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn absorb_long<V>(&mut self, queue: &Queue<V>, update: &mut impl Update<V, S>) {
+        self.long.reserve(queue.long.len(), |key| (key.len != 0).then_some(u64::from(key.hash) << 32));
+        make_room(&mut self.long_keys, queue.long_keys.len(), self.limit);
+        let (shift, slots) = (self.long.shift() - 32, &mut self.long.slots[..]);
+        let mut hashes = [0u32; BATCH];
+        for ((key, _), hash) in queue.long.iter().zip(&mut hashes) {
+            *hash = self.hasher.hash_one(&queue.long_keys[key.clone()]) as u32;
+            prefetch(slots.as_ptr().wrapping_add((*hash >> shift) as usize));
+        }
+        for hash in &hashes[..queue.long.len()] {
+            prefetch(self.long_keys.as_ptr().wrapping_add(slots[(hash >> shift) as usize].0.start));
+        }
+        for ((key, value), hash) in queue.long.iter().zip(hashes) {
+            let key = &queue.long_keys[key.clone()];
+            let mut at = (hash >> shift) as usize;
+            loop {
+                let (stored, state) = &mut slots[at];
+                if stored.hash == hash && self.long_keys[stored.start..][..stored.len as usize] == *key {
+                    break update.next(state, value);
+                } else if stored.len == 0 {
+                    *stored = LongKey { hash, len: key.len() as u32, start: self.long_keys.len() };
+                    self.long_keys.extend_from_slice(key);
+                    self.long.len += 1;
+                    break *state = update.first(value);
+                }
+                at = (at + 1) & (slots.len() - 1);
+            }
+        }
+    }
+
+    /// Visits every key once, in no set order, and empties the table.
+    pub(crate) fn drain(&mut self, mut visit: impl FnMut(&[u8], &S) -> Result<()>) -> Result<()> {
+        let mut buffer = [0; 16];
+        for (key, state) in std::mem::replace(&mut self.short, Slots::new()).slots {
+            if !key.is_vacant() {
+                visit(key.unpack(&mut buffer), &state)?;
+            }
+        }
+        let slots = std::mem::replace(&mut self.long, Slots::new()).slots;
+        let long_keys = std::mem::take(&mut self.long_keys);
+        for (index, (key, state)) in slots.iter().enumerate() {
+            if let Some((ahead, _)) = slots.get(index + 32) {
+                prefetch(long_keys.as_ptr().wrapping_add(ahead.start));
+            }
+            if key.len != 0 {
+                visit(&long_keys[key.start..][..key.len as usize], state)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn hash_short(key: ShortKey, seeds: [u64; 2]) -> u64 {
+    let product = u128::from(key.0[0] ^ seeds[0]) * u128::from(key.0[1] ^ seeds[1]);
+    (product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+/// A power of two of slots, at most half of them in use.
+struct Slots<K, S> {
+    slots: Vec<(K, S)>,
+    len: usize,
+}
+
+impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
+    fn new() -> Self {
+        Self { slots: vec![Default::default(); 2], len: 0 }
+    }
+
+    fn shift(&self) -> u32 {
+        64 - self.slots.len().ilog2()
+    }
+
+    fn slots_for(&self, more: usize) -> usize {
+        let keys = self.len + more;
+        (keys * 2).max((keys * 8).min(SPARSE_SLOTS)).next_power_of_two().max(self.slots.len())
+    }
+
+    fn peak_bytes(&self, more: usize) -> usize {
+        let (now, then) = (self.slots.len(), self.slots_for(more));
+        size_of::<(K, S)>() * if then > now { now + then } else { now }
+    }
+
+    /// `hash` gives `None` for a vacant slot.
+    #[inline(always)]
+    fn reserve(&mut self, more: usize, hash: impl Fn(K) -> Option<u64>) {
+        let count = self.slots_for(more);
+        if count > self.slots.len() {
+            self.grow(count, hash);
+        }
+    }
+
+    #[inline(never)]
+    fn grow(&mut self, count: usize, hash: impl Fn(K) -> Option<u64>) {
+        let mut larger = large_vec(count);
+        larger.resize(count, Default::default());
+        let old = std::mem::replace(&mut self.slots, larger);
+        let shift = self.shift();
+        for slot in old {
+            let Some(home) = hash(slot.0) else { continue };
+            let mut at = (home >> shift) as usize;
+            while hash(self.slots[at].0).is_some() {
+                at = (at + 1) & (count - 1);
+            }
+            self.slots[at] = slot;
+        }
+    }
+}

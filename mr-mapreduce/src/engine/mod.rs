@@ -1,0 +1,19 @@
+//! The shuffle: from a mapper's records to a reducer's sorted stream.
+//!
+//! Past the [`collector`], everything here works on bytes. Keys are in their sort form, so that
+//! plain byte order is the job's order unless the job has a comparator.
+
+pub(crate) mod collector;
+pub(crate) mod combine;
+pub(crate) mod fold;
+pub(crate) mod hash_table;
+pub(crate) mod memory;
+pub(crate) mod merge;
+pub(crate) mod merge_plan;
+pub(crate) mod order;
+pub(crate) mod queue;
+pub(crate) mod radix;
+pub(crate) mod record;
+pub(crate) mod run;
+pub(crate) mod sort_buffer;
+pub(crate) mod spill;

@@ -1,0 +1,82 @@
+//! A batch of records on their way to a hash table, so that their cache misses overlap.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use mr_io::simd::load_prefix;
+
+pub(crate) const BATCH: usize = 256;
+const MAX_LONG_KEY_BYTES: usize = 64 << 10;
+
+/// A key of up to 15 bytes, padded with zeros; the last byte is its length plus one.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct ShortKey(pub(crate) [u64; 2]);
+
+impl ShortKey {
+    const MAX_LEN: usize = 15;
+
+    #[inline(always)]
+    fn new(key: &[u8]) -> Self {
+        let bytes = load_prefix(key);
+        Self([bytes as u64, (bytes >> 64) as u64 | (key.len() as u64 + 1) << 56])
+    }
+
+    /// The default value, which no key has.
+    #[inline(always)]
+    pub(crate) fn is_vacant(self) -> bool {
+        self.0[1] == 0
+    }
+
+    pub(crate) fn unpack(self, buffer: &mut [u8; 16]) -> &[u8] {
+        *buffer = (u128::from(self.0[1]) << 64 | u128::from(self.0[0])).to_le_bytes();
+        &buffer[..usize::from(buffer[15]) - 1]
+    }
+}
+
+/// Short and long keys wait apart. No key is both, so each key's values stay in order.
+#[derive(Default)]
+pub(crate) struct Queue<V> {
+    pub(crate) short: Vec<(ShortKey, V)>,
+    pub(crate) long: Vec<(Range<usize>, V)>,
+    pub(crate) long_keys: Vec<u8>,
+    /// What the queued records add to the `Map output bytes` counter.
+    pub(crate) wire_bytes: usize,
+    /// Whether a key that is bare bytes may be pushed without passing through the collector.
+    pub(crate) takes_bare_keys: bool,
+}
+
+impl<V> Queue<V> {
+    /// Returns whether the batch is full.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, key: &[u8], value: V) -> bool {
+        if key.len() <= ShortKey::MAX_LEN {
+            self.short.push((ShortKey::new(key), value));
+            self.short.len() >= BATCH
+        } else {
+            self.push_long(key, value)
+        }
+    }
+
+    #[inline(never)]
+    fn push_long(&mut self, key: &[u8], value: V) -> bool {
+        let start = self.long_keys.len();
+        self.long_keys.extend_from_slice(key);
+        self.long.push((start..self.long_keys.len(), value));
+        self.long.len() >= BATCH || self.long_keys.len() >= MAX_LONG_KEY_BYTES
+    }
+
+    pub(crate) fn try_for_each(&self, mut visit: impl FnMut(&[u8], &V) -> Result<()>) -> Result<()> {
+        self.short.iter().try_for_each(|(key, value)| visit(key.unpack(&mut [0; 16]), value))?;
+        self.long.iter().try_for_each(|(key, value)| visit(&self.long_keys[key.clone()], value))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.short.len() + self.long.len()
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.short.clear();
+        self.long.clear();
+        self.long_keys.clear();
+    }
+}

@@ -1,0 +1,133 @@
+//! A stable sort of records by key bytes, done on 128-bit entries that stand in for them.
+//!
+//! An entry is 11 bytes of the key, the number of key bytes left (12 for "more"), and the record's
+//! offset. Entries that tie on an unfinished key are reloaded with the next bytes and sorted again.
+
+use std::ops::Range;
+
+use mr_io::simd::load_prefix;
+
+use super::memory::prefetch;
+use super::order::common_prefix;
+use super::record::key_at;
+
+pub(crate) type Entry = u128;
+
+const WINDOW: usize = 11;
+const UNFINISHED: u8 = WINDOW as u8 + 1;
+const REPEAT: u8 = 0xff;
+/// Up to this size a comparison sort beats another radix pass.
+const SMALL: usize = 48;
+const MAX_DIGIT_BITS: u32 = 12;
+
+#[inline(always)]
+pub(crate) fn entry(key_rest: &[u8], offset: u32) -> Entry {
+    let window = load_prefix(key_rest).swap_bytes() >> 40 << 40;
+    window | (key_rest.len().min(WINDOW + 1) as u128) << 32 | u128::from(offset)
+}
+
+#[inline(always)]
+pub(crate) fn offset(entry: Entry) -> usize {
+    entry as u32 as usize
+}
+
+/// After sorting: whether this entry's key equals the one before it.
+#[inline(always)]
+pub(crate) fn is_repeat(entry: Entry) -> bool {
+    (entry >> 32) as u8 == REPEAT
+}
+
+#[inline(always)]
+pub(crate) fn mark_repeat(entry: &mut Entry) {
+    *entry |= u128::from(REPEAT) << 32;
+}
+
+/// Sorts `entries`, which are in offset order, by their keys in `records`, and marks repeated keys.
+pub(crate) fn sort(entries: &mut [Entry], spare: &mut [Entry], records: &[u8]) {
+    let mut counts = Vec::new();
+    let mut ties: Vec<(Range<usize>, usize)> = vec![(0..entries.len(), 0)];
+    while let Some((range, mut depth)) = ties.pop() {
+        let group = &mut entries[range.clone()];
+        if depth > 0 {
+            depth = reload(group, records, depth);
+        }
+        sort_entries(group, &mut spare[..range.len()], &mut counts);
+        let mut start = range.start;
+        for equal in group.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
+            if equal.len() > 1 {
+                if (equal[0] >> 32) as u8 == UNFINISHED {
+                    ties.push((start..start + equal.len(), depth + WINDOW));
+                } else {
+                    equal[1..].iter_mut().for_each(mark_repeat);
+                }
+            }
+            start += equal.len();
+        }
+    }
+}
+
+/// Loads the first bytes past `depth` in which the group's keys can differ, and returns their depth.
+fn reload(group: &mut [Entry], records: &[u8], depth: usize) -> usize {
+    let mut shared = &key_at(records, offset(group[0]))[depth..];
+    for &other in &group[1..] {
+        shared = &shared[..common_prefix(shared, &key_at(records, offset(other))[depth..])];
+        if shared.is_empty() {
+            break;
+        }
+    }
+    let depth = depth + shared.len();
+    for index in 0..group.len() {
+        if let Some(&ahead) = group.get(index + 8) {
+            prefetch(records.as_ptr().wrapping_add(offset(ahead) + depth));
+        }
+        let at = offset(group[index]);
+        group[index] = entry(&key_at(records, at)[depth..], at as u32);
+    }
+    depth
+}
+
+/// A most-significant-digit radix sort that skips the bits which all entries share.
+fn sort_entries(entries: &mut [Entry], spare: &mut [Entry], counts: &mut Vec<u32>) {
+    if entries.len() <= SMALL {
+        return entries.sort_unstable();
+    }
+    let first = entries[0];
+    let differing = entries.iter().fold(0, |bits, entry| bits | (entry ^ first)) >> 32;
+    if differing == 0 {
+        return;
+    }
+    let top = 160 - differing.leading_zeros();
+    let bits = (entries.len().ilog2() + 1).min(MAX_DIGIT_BITS).min(top - 32);
+    let shift = top - bits;
+    let digit = |entry: Entry| (entry >> shift) as usize & ((1 << bits) - 1);
+
+    let base = counts.len();
+    counts.resize(base + (1 << bits), 0);
+    let ends = &mut counts[base..];
+    entries.iter().for_each(|&entry| ends[digit(entry)] += 1);
+    counts_to_starts(ends);
+    for &entry in entries.iter() {
+        let next = &mut ends[digit(entry)];
+        spare[*next as usize] = entry;
+        *next += 1;
+    }
+    entries.copy_from_slice(spare);
+
+    let mut start = 0;
+    for bucket in base..base + (1 << bits) {
+        let end = counts[bucket] as usize;
+        if end - start > 1 {
+            sort_entries(&mut entries[start..end], &mut spare[start..end], counts);
+        }
+        start = end;
+    }
+    counts.truncate(base);
+}
+
+/// Replaces each count with the sum of those before it.
+pub(crate) fn counts_to_starts(counts: &mut [u32]) {
+    let mut total = 0;
+    for count in counts {
+        total += std::mem::replace(count, total);
+    }
+}

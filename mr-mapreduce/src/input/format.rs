@@ -1,0 +1,118 @@
+//! The traits through which a job gets its records.
+
+use std::fmt;
+
+use anyhow::{Context as _, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::FileSplit;
+use crate::{JobContext, Task};
+
+/// Cuts a job's input into splits, one for each map task, and reads the records of each.
+pub trait InputFormat: Send + Sync + 'static {
+    /// The type of the mapper's input keys.
+    type Key: Default + 'static;
+    /// The type of the mapper's input values.
+    type Value: Default + 'static;
+    /// What one map task reads; [`FileSplit`] for most formats.
+    type Split: InputSplit;
+
+    /// Called once, when the job is submitted. The order of the splits is the order of the input.
+    fn splits(&self, job: &JobContext) -> Result<Vec<Self::Split>>;
+
+    /// Called by each attempt, perhaps in another process.
+    fn record_reader(
+        &self,
+        split: &Self::Split,
+        task: &Task,
+    ) -> Result<Box<dyn RecordReader<Self::Key, Self::Value>>>;
+}
+
+/// Reads one split's records.
+pub trait RecordReader<K, V> {
+    /// Overwrites `key` and `value` with the next record, or returns false at the end of the split.
+    fn next(&mut self, key: &mut K, value: &mut V) -> Result<bool>;
+
+    /// How much of the split has been read, from 0 to 1.
+    fn progress(&self) -> f32 {
+        0.0
+    }
+
+    /// Where the last record lies, for error messages: `at byte 1024`.
+    fn place(&self) -> Option<String> {
+        None
+    }
+}
+
+/// The part of the input that one map task reads. It is serialized to reach the task.
+pub trait InputSplit: Serialize + DeserializeOwned + 'static {
+    /// Its size in bytes, or any measure of its work. The tracker balances tasks by it.
+    fn length(&self) -> u64;
+
+    /// The hosts that have its data.
+    fn locations(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The range of a file that it reads, if it is one.
+    fn file(&self) -> Option<&FileSplit> {
+        None
+    }
+}
+
+/// A split of any type, as [`Task::split`] shows it. It is an [`InputSplit`] too, for formats that wrap others.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Split {
+    length: u64,
+    locations: Vec<String>,
+    file: Option<FileSplit>,
+    json: String,
+}
+
+impl Split {
+    /// Hides the type of `split`.
+    pub fn new(split: &impl InputSplit) -> Result<Self> {
+        let json = serde_json::to_string(split).context("cannot serialize an input split")?;
+        Ok(Self { length: split.length(), locations: split.locations(), file: split.file().cloned(), json })
+    }
+
+    /// The split as its format made it.
+    pub fn decode<S: InputSplit>(&self) -> Result<S> {
+        serde_json::from_str(&self.json)
+            .with_context(|| format!("the split is no {}", std::any::type_name::<S>()))
+    }
+
+    /// See [`InputSplit::length`].
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// See [`InputSplit::file`].
+    pub fn file(&self) -> Option<&FileSplit> {
+        self.file.as_ref()
+    }
+}
+
+impl InputSplit for Split {
+    fn length(&self) -> u64 {
+        self.length
+    }
+
+    fn locations(&self) -> Vec<String> {
+        self.locations.clone()
+    }
+
+    fn file(&self) -> Option<&FileSplit> {
+        self.file.as_ref()
+    }
+}
+
+impl fmt::Display for Split {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.file {
+            Some(file) => file.path.fmt(f),
+            None => write!(f, "split {:.200}", self.json),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Lines of text.
+
+use anyhow::Result;
+use mr_io::codec::Codec;
+use mr_io::lines::{LineOptions, LineReader};
+use mr_io::{LongWritable, Text};
+
+use super::{FileSplit, InputFormat, RecordReader, file_splits};
+use crate::{JobContext, Task, settings};
+
+/// Reads each line as a `Text`, with its offset in the file as the key.
+///
+/// Files are decompressed according to their extension. `textinputformat.record.delimiter` sets
+/// another line end.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TextInputFormat;
+
+impl InputFormat for TextInputFormat {
+    type Key = LongWritable;
+    type Value = Text;
+    type Split = FileSplit;
+
+    fn splits(&self, job: &JobContext) -> Result<Vec<FileSplit>> {
+        file_splits(job, |path| Codec::from_extension(path.name()).is_none_or(Codec::is_splittable))
+    }
+
+    fn record_reader(
+        &self,
+        split: &FileSplit,
+        task: &Task,
+    ) -> Result<Box<dyn RecordReader<LongWritable, Text>>> {
+        Ok(Box::new(LineRecordReader::open(split, task)?))
+    }
+}
+
+/// The reader of [`TextInputFormat`], for formats that parse lines.
+pub struct LineRecordReader {
+    lines: LineReader,
+    split: FileSplit,
+    offset: u64,
+}
+
+impl LineRecordReader {
+    /// Reads the lines that start in `split`.
+    pub fn open(split: &FileSplit, task: &Task) -> Result<Self> {
+        const MAX_LENGTH: &str = "mapreduce.input.linerecordreader.line.maxlength";
+        let conf = task.conf();
+        let options = LineOptions {
+            codec: Codec::from_extension(split.path.name()),
+            delimiter: conf.get("textinputformat.record.delimiter")?.map(String::into_bytes),
+            max_length: conf
+                .contains(MAX_LENGTH)
+                .then(|| settings::number(conf, MAX_LENGTH, 0, 1..=usize::MAX))
+                .transpose()?,
+            read_ahead: task.spare_threads() > 0,
+        };
+        let lines = LineReader::open(task.open_input(&split.path)?, split.range(), &options)?;
+        Ok(Self { lines, split: split.clone(), offset: 0 })
+    }
+
+    /// Lends the next line, with its offset.
+    #[inline]
+    pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>> {
+        let line = self.lines.next_line()?;
+        self.offset = line.map_or(self.offset, |(offset, _)| offset);
+        Ok(line)
+    }
+}
+
+impl RecordReader<LongWritable, Text> for LineRecordReader {
+    #[inline]
+    fn next(&mut self, offset: &mut LongWritable, line: &mut Text) -> Result<bool> {
+        let Some(start) = self.lines.read_line(&mut line.0)? else { return Ok(false) };
+        (self.offset, offset.0) = (start, start as i64);
+        Ok(true)
+    }
+
+    fn progress(&self) -> f32 {
+        self.split.progress_at(self.lines.position())
+    }
+
+    fn place(&self) -> Option<String> {
+        Some(format!("in the line at byte {}", self.offset))
+    }
+}

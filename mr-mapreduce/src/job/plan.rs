@@ -1,0 +1,231 @@
+//! A job's stages with their types hidden, so that the tracker is compiled once and each record loop apart.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use mr_io::{Writable, WritableComparable};
+use parking_lot::Mutex;
+
+use crate::api::{Grouping, map_all, reduce_all};
+use crate::engine::collector::{Collect, Encoder, Shuffle};
+use crate::engine::combine::Combining;
+use crate::engine::fold::Folding;
+use crate::engine::merge::Merge;
+use crate::engine::order::{Comparator, KeyTable, Order};
+use crate::engine::run::Segment;
+use crate::{
+    Context, InputFormat, JobContext, Mapper, OutputCommitter, OutputFormat, Partitioner, Phase,
+    RecordWriter, Reducer, Split, Task, TaskCounter,
+};
+
+pub(crate) trait Plan: Send + Sync {
+    fn splits(&self, job: &JobContext) -> Result<Vec<Split>>;
+
+    /// Checks that the job can write its output, and returns what will commit it.
+    fn committer(&self, job: &JobContext) -> Result<Box<dyn OutputCommitter>>;
+
+    fn has_combiner(&self) -> bool {
+        false
+    }
+
+    fn key_table(&self) -> Option<Box<dyn KeyTable>> {
+        None
+    }
+
+    /// Runs the tasks in turn. Their output becomes runs or, in a job without reducers, files.
+    fn map(&self, tasks: &mut dyn Iterator<Item = Task>, input_bytes: u64) -> Result<Vec<Segment>>;
+
+    fn reduce(&self, task: &Task, merge: Merge, records: u64) -> Result<()>;
+}
+
+/// Hands out fresh copies of a stage, which need not be `Sync`.
+pub(super) struct Prototype<T>(Mutex<T>);
+
+impl<T: Clone> Prototype<T> {
+    pub(super) fn new(stage: T) -> Self {
+        Self(Mutex::new(stage))
+    }
+
+    pub(super) fn fresh(&self) -> T {
+        self.0.lock().clone()
+    }
+}
+
+/// An input format and its mapper.
+pub(super) trait MapSide<K, V>: Send + Sync {
+    fn splits(&self, job: &JobContext) -> Result<Vec<Split>>;
+    fn run(&self, cx: &mut Context<K, V>) -> Result<()>;
+}
+
+impl<I: InputFormat, M: Mapper<I::Key, I::Value>> MapSide<M::KeyOut, M::ValueOut> for (I, Prototype<M>) {
+    fn splits(&self, job: &JobContext) -> Result<Vec<Split>> {
+        self.0.splits(job)?.iter().map(Split::new).collect()
+    }
+
+    fn run(&self, cx: &mut Context<M::KeyOut, M::ValueOut>) -> Result<()> {
+        cx.enter(Phase::Map)?;
+        let split = cx.split().ok_or_else(|| anyhow!("a map task needs a split"))?.decode()?;
+        let mut reader = self.0.record_reader(&split, cx.task())?;
+        map_all(self.1.fresh(), reader.as_mut(), cx)
+    }
+}
+
+pub(super) type NewCollector<K, V> =
+    Box<dyn Fn(Shuffle<K, V>, Option<Comparator<K>>) -> Box<dyn Collect<K, V>> + Send + Sync>;
+
+pub(super) fn collector_for<
+    K: WritableComparable,
+    V: Writable,
+    R: Reducer<K, V, KeyOut = K, ValueOut = V>,
+>(
+    combiner: R,
+) -> NewCollector<K, V> {
+    let combiner = Prototype::new(combiner);
+    Box::new(move |shuffle, grouping| {
+        // What a value owns on the heap cannot be held to the memory budget.
+        let folds = const { R::IS_FOLD && !std::mem::needs_drop::<V>() };
+        match shuffle.task.settings().combine_passes {
+            0 => shuffle.plain(),
+            1 if folds && grouping.is_none() => Box::new(Folding::new(shuffle, combiner.fresh())),
+            _ => Box::new(Combining::new(shuffle, combiner.fresh(), grouping)),
+        }
+    })
+}
+
+pub(super) type RunReducer<K, KO, VO> =
+    Box<dyn Fn(Merge, Grouping<K>, &Task, u64, &mut dyn RecordWriter<KO, VO>) -> Result<()> + Send + Sync>;
+
+pub(super) fn loop_for<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
+    reducer: R,
+) -> RunReducer<K, R::KeyOut, R::ValueOut> {
+    let reducer = Prototype::new(reducer);
+    Box::new(move |merge, grouping, task, records, writer| {
+        reduce_all(reducer.fresh(), merge, grouping, task, Some(records), writer)
+    })
+}
+
+pub(super) type NewPartitioner<K, V> = Box<dyn Fn() -> Box<dyn Partitioner<K, V>> + Send + Sync>;
+
+/// Everything up to the reducer.
+pub(super) struct Mapping<K, V> {
+    pub(super) mapper: Box<dyn MapSide<K, V>>,
+    pub(super) combiner: Option<NewCollector<K, V>>,
+    pub(super) partitioner: Option<NewPartitioner<K, V>>,
+    pub(super) order: Order<K>,
+    pub(super) grouping: Option<Comparator<K>>,
+    pub(super) combiner_grouping: Option<Comparator<K>>,
+}
+
+pub(super) type Output<K, V> = Arc<dyn OutputFormat<K, V>>;
+
+pub(super) struct MapReduce<K, V, KO, VO> {
+    pub(super) mapping: Mapping<K, V>,
+    pub(super) reducer: RunReducer<K, KO, VO>,
+    pub(super) output: Output<KO, VO>,
+}
+
+impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> MapReduce<K, V, KO, VO> {
+    fn map_output(&self) -> Result<&Output<K, V>> {
+        let needs = "the output format takes the reducer's types, and the mapper's differ from them";
+        let output = (&self.output as &dyn Any).downcast_ref();
+        Ok(output.ok_or_else(|| {
+            mr_conf::Error::invalid(crate::settings::REDUCES, 0, &format!("1 or more: {needs}"))
+        })?)
+    }
+
+    fn collector(&self, task: &Task, input_bytes: u64) -> Result<Box<dyn Collect<K, V>>> {
+        let mapping = &self.mapping;
+        let mut partitioner = mapping.partitioner.as_ref().filter(|_| task.reducers() > 1).map(|new| new());
+        partitioner.as_mut().map(|partitioner| partitioner.setup(task)).transpose()?;
+        let encoder = Encoder::new(mapping.order.clone(), partitioner, task.reducers());
+        let shuffle = Shuffle { task: task.clone(), encoder, input_bytes };
+        Ok(match &mapping.combiner {
+            Some(combining) => combining(shuffle, mapping.combiner_grouping.clone()),
+            None => shuffle.plain(),
+        })
+    }
+}
+
+impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Plan for MapReduce<K, V, KO, VO> {
+    fn splits(&self, job: &JobContext) -> Result<Vec<Split>> {
+        self.mapping.mapper.splits(job)
+    }
+
+    fn committer(&self, job: &JobContext) -> Result<Box<dyn OutputCommitter>> {
+        if job.reducers() == 0 {
+            self.map_output()?;
+        }
+        self.output.committer(job)
+    }
+
+    fn has_combiner(&self) -> bool {
+        self.mapping.combiner.is_some()
+    }
+
+    fn key_table(&self) -> Option<Box<dyn KeyTable>> {
+        self.mapping.order.key_table()
+    }
+
+    fn map(&self, tasks: &mut dyn Iterator<Item = Task>, input_bytes: u64) -> Result<Vec<Segment>> {
+        let mapper = self.mapping.mapper.as_ref();
+        let mut tasks = tasks.peekable();
+        let Some(first) = tasks.peek() else { return Ok(Vec::new()) };
+        if first.reducers() == 0 {
+            return map_to_output(mapper, self.map_output()?, &mut tasks);
+        }
+        let mut collector = self.collector(first, input_bytes)?;
+        for task in tasks {
+            mapper.run(&mut Context::shuffling(&task, collector.as_mut()))?;
+        }
+        collector.finish()
+    }
+
+    fn reduce(&self, task: &Task, merge: Merge, records: u64) -> Result<()> {
+        let mut writer = self.output.record_writer(task)?;
+        let grouping = Grouping::new(&self.mapping.order, self.mapping.grouping.clone());
+        (self.reducer)(merge, grouping, task, records, writer.as_mut())?;
+        writer.close()
+    }
+}
+
+pub(super) struct MapOnly<K, V> {
+    pub(super) mapper: Box<dyn MapSide<K, V>>,
+    pub(super) output: Output<K, V>,
+}
+
+impl<K: Writable, V: Writable> Plan for MapOnly<K, V> {
+    fn splits(&self, job: &JobContext) -> Result<Vec<Split>> {
+        self.mapper.splits(job)
+    }
+
+    fn committer(&self, job: &JobContext) -> Result<Box<dyn OutputCommitter>> {
+        match job.reducers() {
+            0 => self.output.committer(job),
+            some => {
+                Err(mr_conf::Error::invalid(crate::settings::REDUCES, some, "0 in a map-only job").into())
+            }
+        }
+    }
+
+    fn map(&self, tasks: &mut dyn Iterator<Item = Task>, _: u64) -> Result<Vec<Segment>> {
+        map_to_output(self.mapper.as_ref(), &self.output, tasks)
+    }
+
+    fn reduce(&self, _: &Task, _: Merge, _: u64) -> Result<()> {
+        Err(anyhow!("a map-only job has no reducer"))
+    }
+}
+
+fn map_to_output<K: Writable, V: Writable>(
+    mapper: &dyn MapSide<K, V>,
+    output: &Output<K, V>,
+    tasks: &mut dyn Iterator<Item = Task>,
+) -> Result<Vec<Segment>> {
+    for task in tasks {
+        let mut writer = output.record_writer(&task)?;
+        mapper.run(&mut Context::counting(&task, writer.as_mut(), TaskCounter::MapOutputRecords))?;
+        writer.close()?;
+    }
+    Ok(Vec::new())
+}

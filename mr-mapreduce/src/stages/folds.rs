@@ -1,0 +1,89 @@
+//! Reducers that keep one running value, and so combine in place.
+
+use anyhow::Result;
+use mr_io::{
+    DoubleWritable, FloatWritable, IntWritable, LongWritable, VIntWritable, VLongWritable, Writable,
+    WritableComparable,
+};
+
+use crate::{Context, Reducer, Values};
+
+/// Emits each key with the sum of its values. Integers wrap around, as in Java.
+#[derive(Clone, Copy, Debug, Default)]
+#[doc(alias = "IntSumReducer", alias = "LongSumReducer")]
+pub struct Sum;
+
+/// Emits each key with the least of its values.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Min;
+
+/// Emits each key with the greatest of its values.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Max;
+
+/// A value that [`Sum`] can add up. Its default is zero.
+pub trait Summable: Writable {
+    /// Adds `other` to `self`.
+    fn add(&mut self, other: &Self);
+}
+
+macro_rules! summable {
+    ($($type:ty),* => |$total:ident, $other:ident| $add:expr) => {$(
+        impl Summable for $type {
+            #[inline(always)]
+            fn add(&mut self, $other: &Self) {
+                let $total = self;
+                $add;
+            }
+        }
+    )*};
+}
+
+summable!(IntWritable, LongWritable, VIntWritable, VLongWritable => |a, b| a.0 = a.0.wrapping_add(b.0));
+summable!(FloatWritable, DoubleWritable => |a, b| a.0 += b.0);
+summable!(i32, i64, u32, u64 => |a, b| *a = a.wrapping_add(*b));
+summable!(f32, f64 => |a, b| *a += *b);
+
+impl<K: WritableComparable, V: Summable> Reducer<K, V> for Sum {
+    type KeyOut = K;
+    type ValueOut = V;
+    const IS_FOLD: bool = true;
+
+    #[inline(always)]
+    fn fold(&self, total: &mut V, value: &V) {
+        total.add(value);
+    }
+
+    #[inline(always)]
+    fn reduce(&mut self, key: &K, values: &mut Values<K, V>, cx: &mut Context<K, V>) -> Result<()> {
+        let mut total = V::default();
+        while let Some(value) = values.next()? {
+            total.add(value);
+        }
+        cx.write(key, total)
+    }
+}
+
+macro_rules! extreme {
+    ($stage:ident, $beats:tt) => {
+        impl<K: WritableComparable, V: Writable + PartialOrd> Reducer<K, V> for $stage {
+            type KeyOut = K;
+            type ValueOut = V;
+            const IS_FOLD: bool = true;
+
+            #[inline(always)]
+            fn fold(&self, best: &mut V, value: &V) {
+                if *value $beats *best {
+                    best.clone_from(value);
+                }
+            }
+
+            fn reduce(&mut self, key: &K, values: &mut Values<K, V>, cx: &mut Context<K, V>) -> Result<()> {
+                cx.write(key, values.merge(|best, value| Reducer::<K, V>::fold(self, best, value))?)
+            }
+        }
+    };
+}
+
+extreme!(Min, <);
+extreme!(Max, >);

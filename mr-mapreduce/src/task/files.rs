@@ -1,0 +1,115 @@
+//! A task's files, whose bytes are counted and count as signs of life.
+
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+use anyhow::{Context as _, Result, ensure};
+use mr_io::fs::{Path, ReadFile, WriteFile};
+
+use crate::{FileInputFormatCounter, FileOutputFormatCounter, FileSystemCounter, Task};
+
+impl Task {
+    /// Opens a file of the job's input, counting its bytes as `Bytes Read`. It is not buffered.
+    pub fn open_input(&self, path: &Path) -> Result<Box<dyn ReadFile>> {
+        Ok(Box::new(self.counted(self.fs().open(path)?, path, true)))
+    }
+
+    /// Where this attempt's files go. They reach the job's output only if the attempt succeeds.
+    pub fn output_dir(&self) -> Result<&Path> {
+        self.0.output_dir.as_ref().context("the job's output format has no output folder")
+    }
+
+    /// Creates `name` in the attempt's output, counting its bytes as `Bytes Written`. It is not buffered.
+    ///
+    /// The name may have folders in it, but cannot lead out of the output folder.
+    pub fn create_output(&self, name: impl AsRef<std::path::Path>) -> Result<Box<dyn WriteFile>> {
+        use std::path::Component::{CurDir, Normal};
+        let name = name.as_ref();
+        let stays_inside = name.components().all(|part| matches!(part, Normal(_) | CurDir));
+        ensure!(
+            stays_inside,
+            crate::permanent(format!("the output name {name:?} leads out of the output folder"))
+        );
+        self.check_killed()?;
+        let path = self.output_dir()?.join(name);
+        Ok(Box::new(self.counted(self.fs().create(&path)?, &path, true)))
+    }
+
+    /// This task's file name for `base`: `part-r-00003`, `part-m-00003`, or `part-00003` in the old API.
+    pub fn part_name(&self, base: &str) -> String {
+        match self.settings().old_api {
+            true => format!("{base}-{:05}", self.partition()),
+            false => format!("{base}-{}-{:05}", self.attempt_id().task_type().letter(), self.partition()),
+        }
+    }
+
+    pub(crate) fn scratch_path(&self, name: &str) -> Result<Path> {
+        Ok(Path::new("file:///").join(self.scratch_dir()?.join(name)))
+    }
+
+    pub(crate) fn open(&self, path: &Path) -> Result<Box<dyn ReadFile>> {
+        Ok(Box::new(self.counted(self.fs().open(path)?, path, false)))
+    }
+
+    pub(crate) fn create(&self, path: &Path) -> Result<Box<dyn WriteFile>> {
+        self.check_killed()?;
+        Ok(Box::new(self.counted(self.fs().create(path)?, path, false)))
+    }
+
+    fn counted<F>(&self, file: F, path: &Path, is_job_data: bool) -> Counted<F> {
+        Counted { file, task: self.clone(), scheme: path.scheme().unwrap_or("file").into(), is_job_data }
+    }
+}
+
+struct Counted<F> {
+    file: F,
+    task: Task,
+    scheme: String,
+    is_job_data: bool,
+}
+
+impl<F> Counted<F> {
+    fn count(&self, bytes: usize, file_system: FileSystemCounter, format: impl crate::CounterName) -> usize {
+        self.task.0.live.beat();
+        self.task.increment(file_system.of(&self.scheme), bytes as i64);
+        if self.is_job_data {
+            self.task.increment(format, bytes as i64);
+        }
+        bytes
+    }
+}
+
+impl Read for Counted<Box<dyn ReadFile>> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let bytes = self.file.read(buffer)?;
+        Ok(self.count(bytes, FileSystemCounter::BytesRead, FileInputFormatCounter::BytesRead))
+    }
+}
+
+impl Seek for Counted<Box<dyn ReadFile>> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file.seek(to)
+    }
+}
+
+impl ReadFile for Counted<Box<dyn ReadFile>> {
+    fn size(&self) -> u64 {
+        self.file.size()
+    }
+}
+
+impl Write for Counted<Box<dyn WriteFile>> {
+    fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
+        let bytes = self.file.write(buffer)?;
+        Ok(self.count(bytes, FileSystemCounter::BytesWritten, FileOutputFormatCounter::BytesWritten))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl WriteFile for Counted<Box<dyn WriteFile>> {
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        self.file.finish()
+    }
+}

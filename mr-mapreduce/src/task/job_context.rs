@@ -1,0 +1,125 @@
+//! What all the tasks of a job share within one process.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use mr_conf::Configuration;
+use mr_io::fs::FileSystem;
+use parking_lot::Mutex;
+
+use super::OwnedFolder;
+use crate::JobId;
+use crate::cache::LocalCache;
+use crate::engine::memory::Budget;
+use crate::settings::Settings;
+
+/// A submitted job as its formats and tasks see it. Clones are handles to the same job.
+#[derive(Clone)]
+pub struct JobContext(Arc<JobParts>);
+
+pub(crate) struct JobParts {
+    pub(crate) id: JobId,
+    pub(crate) conf: Configuration,
+    pub(crate) settings: Settings,
+    pub(crate) fs: Arc<dyn FileSystem>,
+    pub(crate) scratch: Scratch,
+    pub(crate) cache: LocalCache,
+    pub(crate) held_runs: Arc<Budget>,
+}
+
+impl JobContext {
+    pub(crate) fn new(mut parts: JobParts) -> Self {
+        if parts.settings.always_spill {
+            parts.held_runs = Budget::new(0);
+        }
+        Self(Arc::new(parts))
+    }
+
+    /// Names the job.
+    pub fn job_id(&self) -> &JobId {
+        &self.0.id
+    }
+
+    /// The job's settings.
+    pub fn conf(&self) -> &Configuration {
+        &self.0.conf
+    }
+
+    /// Reaches every path that the job can name.
+    pub fn fs(&self) -> &dyn FileSystem {
+        self.0.fs.as_ref()
+    }
+
+    /// The number of reduce tasks.
+    pub fn reducers(&self) -> usize {
+        self.0.settings.reducers
+    }
+
+    /// The local copy of a file given with `-files`, or the unpacked folder of one given with `-archives`.
+    pub fn cache_file(&self, name: &str) -> Result<&std::path::Path> {
+        self.cache().path(name)
+    }
+
+    pub(crate) fn cache(&self) -> &LocalCache {
+        &self.0.cache
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    pub(crate) fn held_runs(&self) -> &Arc<Budget> {
+        &self.0.held_runs
+    }
+
+    pub(crate) fn scratch_dir(&self) -> Result<PathBuf> {
+        self.0.scratch.dir()
+    }
+
+    pub(crate) fn remove_scratch(&self) {
+        *self.0.scratch.0.lock() = ScratchState::Removed;
+    }
+}
+
+/// A job's private local folder, made when first needed.
+pub(crate) struct Scratch(Mutex<ScratchState>);
+
+enum ScratchState {
+    Planned { parent: PathBuf, job: String },
+    Owned(OwnedFolder),
+    Borrowed(PathBuf),
+    Removed,
+}
+
+impl Scratch {
+    pub(crate) fn plan(conf: &Configuration, job: &JobId) -> Result<Self> {
+        let configured = conf.get_trimmed_strings("mapreduce.cluster.local.dir")?.into_iter().next();
+        // Hadoop's defaults for these name Java properties, which stay unexpanded here.
+        let usable = |folder: &String| !folder.is_empty() && !folder.contains("${");
+        let configured = configured.filter(usable).or(conf.get_trimmed("hadoop.tmp.dir")?.filter(usable));
+        let local = configured.and_then(|folder| Some(mr_io::fs::Path::new(folder).to_local()?.to_owned()));
+        let parent = std::path::absolute(local.unwrap_or_else(std::env::temp_dir))?;
+        Ok(Self(Mutex::new(ScratchState::Planned { parent, job: job.to_string() })))
+    }
+
+    /// A folder that another process removes.
+    pub(crate) fn borrowed(folder: PathBuf) -> Self {
+        Self(Mutex::new(ScratchState::Borrowed(folder)))
+    }
+
+    pub(crate) fn dir(&self) -> Result<PathBuf> {
+        let mut state = self.0.lock();
+        match &*state {
+            ScratchState::Planned { parent, job } => {
+                let folder = OwnedFolder::claim(parent, "mr-scratch-".as_ref(), job)?;
+                let path = folder.path().to_owned();
+                *state = ScratchState::Owned(folder);
+                Ok(path)
+            }
+            ScratchState::Owned(folder) => Ok(folder.path().to_owned()),
+            ScratchState::Borrowed(folder) => Ok(folder.clone()),
+            ScratchState::Removed => anyhow::bail!("the job has ended"),
+        }
+    }
+}

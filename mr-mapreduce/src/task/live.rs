@@ -1,0 +1,106 @@
+//! What a running attempt and its tracker tell each other.
+
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use crate::Counters;
+
+/// A timeline has no use for more, and an attempt's report must stay small.
+const MAX_PHASE_CHANGES: usize = 2000;
+
+/// What an attempt is spending its time on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    /// Reading input and running the mapper.
+    Map,
+    /// Sorting and combining map output.
+    Sort,
+    /// Writing sorted map output to disk.
+    Spill,
+    /// Merging runs into fewer runs, when a reducer cannot read them all at once.
+    Merge,
+    /// The last merge, running the reducer and writing output.
+    Reduce,
+}
+
+#[derive(Default)]
+pub(crate) struct Live {
+    /// Bumped by the tracker when it wants a report. Per-record loops only ever load it.
+    requests: AtomicU32,
+    /// Bumped by the attempt as a sign of life.
+    beats: AtomicU32,
+    cancelled: AtomicBool,
+    pub(crate) state: Mutex<LiveState>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct LiveState {
+    pub(crate) counters: Counters,
+    pub(crate) status: String,
+    /// How many of the attempt's tasks came before the one that is running.
+    pub(crate) current: usize,
+    /// Of the task that is running.
+    pub(crate) progress: f32,
+    pub(crate) phases: Vec<(Phase, u64)>,
+}
+
+impl Live {
+    pub(crate) fn request_report(&self) {
+        self.requests.fetch_add(1, Relaxed);
+    }
+
+    pub(crate) fn beat(&self) {
+        self.beats.fetch_add(1, Relaxed);
+    }
+
+    pub(crate) fn beats(&self) -> u32 {
+        self.beats.load(Relaxed)
+    }
+
+    pub(crate) fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+        self.request_report();
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
+    pub(crate) fn pulse(&self) -> Pulse<'_> {
+        Pulse { requests: &self.requests, seen: self.requests.load(Relaxed) }
+    }
+}
+
+impl LiveState {
+    pub(crate) fn enter(&mut self, phase: Phase) {
+        if self.phases.last().is_none_or(|last| last.0 != phase) && self.phases.len() < MAX_PHASE_CHANGES {
+            self.phases.push((phase, now_micros()));
+        }
+    }
+}
+
+/// Lets a loop notice, for the price of a load, that the tracker wants a report.
+pub(crate) struct Pulse<'a> {
+    requests: &'a AtomicU32,
+    seen: u32,
+}
+
+impl Pulse<'_> {
+    #[inline(always)]
+    pub(crate) fn is_due(&mut self) -> bool {
+        let requests = self.requests.load(Relaxed);
+        let due = requests != self.seen;
+        if due {
+            self.seen = requests;
+        }
+        due
+    }
+}
+
+pub(crate) fn now_micros() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64)
+}

@@ -1,0 +1,154 @@
+//! A running task, and what it knows of its job.
+
+mod files;
+mod job_context;
+mod live;
+mod owned_folder;
+mod run;
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context as _, Result};
+use mr_conf::Configuration;
+use mr_io::fs::Path;
+
+pub use job_context::JobContext;
+pub(crate) use job_context::{JobParts, Scratch};
+pub use live::Phase;
+pub(crate) use live::{Live, LiveState, Pulse, now_micros};
+pub(crate) use owned_folder::OwnedFolder;
+pub(crate) use run::{Assignment, Failure, Outcome, Work};
+
+use crate::{CounterName, Counters, Split, TaskAttemptId, TaskType};
+
+/// One attempt at a map or reduce task: Hadoop's `TaskAttemptContext`. Clones are handles to the same attempt.
+///
+/// It dereferences to the [`JobContext`], which has the settings and the side files.
+#[derive(Clone)]
+pub struct Task(Arc<TaskParts>);
+
+struct TaskParts {
+    job: JobContext,
+    id: TaskAttemptId,
+    split: Option<Arc<Split>>,
+    output_dir: Option<Path>,
+    spare_threads: usize,
+    live: Arc<Live>,
+    work_dir: OnceLock<PathBuf>,
+}
+
+impl Task {
+    /// Names this attempt, its task and its job.
+    pub fn attempt_id(&self) -> &TaskAttemptId {
+        &self.0.id
+    }
+
+    /// The task's number among the job's maps, or among its reduces.
+    pub fn partition(&self) -> usize {
+        self.0.id.task().index() as usize
+    }
+
+    /// Whether this is a map task. A combiner runs in one.
+    pub fn is_map(&self) -> bool {
+        self.0.id.task_type() == TaskType::Map
+    }
+
+    /// What a map task reads.
+    pub fn split(&self) -> Option<&Split> {
+        self.0.split.as_deref()
+    }
+
+    /// How many more threads the task may keep busy, because the job has fewer tasks than slots.
+    pub fn spare_threads(&self) -> usize {
+        self.0.spare_threads
+    }
+
+    /// The job's settings with those that Hadoop adds for a task, such as `mapreduce.map.input.file`.
+    pub fn task_conf(&self) -> Configuration {
+        let mut conf = self.conf().clone();
+        conf.set("mapreduce.job.id", self.job_id());
+        conf.set("mapreduce.task.id", self.attempt_id().task());
+        conf.set("mapreduce.task.attempt.id", self.attempt_id());
+        conf.set("mapreduce.task.ismap", self.is_map());
+        conf.set("mapreduce.task.partition", self.partition());
+        conf.set(crate::settings::REDUCES, self.reducers());
+        if let Some(folder) = &self.0.output_dir {
+            conf.set("mapreduce.task.output.dir", folder);
+        }
+        if let Some(file) = self.split().and_then(Split::file) {
+            conf.set("mapreduce.map.input.file", &file.path);
+            conf.set("mapreduce.map.input.start", file.start);
+            conf.set("mapreduce.map.input.length", file.length);
+        }
+        conf
+    }
+
+    /// Adds to a counter. This takes a lock; per record, [`Context::increment`](crate::Context::increment) is faster.
+    pub fn increment(&self, counter: impl CounterName, amount: i64) {
+        self.0.live.state.lock().counters.increment(counter, amount);
+    }
+
+    pub(crate) fn add_counters(&self, counters: &Counters) {
+        self.0.live.state.lock().counters.merge(counters);
+    }
+
+    /// Sets the text that task reports show. It counts as a sign of life.
+    pub fn set_status(&self, status: impl Into<String>) {
+        self.0.live.state.lock().status = status.into();
+        self.0.live.beat();
+    }
+
+    /// Tells the tracker that the task is alive, and fails if it was killed.
+    pub fn progress(&self) -> Result<()> {
+        self.0.live.beat();
+        self.check_killed()
+    }
+
+    /// Fails if the attempt was killed or timed out. Unlike [`progress`](Self::progress), it is no sign of life.
+    pub fn check_killed(&self) -> Result<()> {
+        anyhow::ensure!(!self.0.live.is_cancelled(), "the attempt was stopped");
+        Ok(())
+    }
+
+    /// A private local folder that has the side files under their names. It is removed with the attempt.
+    pub fn work_dir(&self) -> Result<&std::path::Path> {
+        if let Some(folder) = self.0.work_dir.get() {
+            return Ok(folder);
+        }
+        let folder = self.scratch_dir()?.join(self.attempt_id().to_string());
+        std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        self.cache().link_into(&folder)?;
+        Ok(self.0.work_dir.get_or_init(|| folder))
+    }
+
+    pub(crate) fn pulse(&self) -> Pulse<'_> {
+        self.0.live.pulse()
+    }
+
+    pub(crate) fn set_progress(&self, fraction: f32) {
+        self.0.live.state.lock().progress = fraction.clamp(0.0, 1.0);
+    }
+
+    pub(crate) fn enter(&self, phase: Phase) -> Result<()> {
+        self.0.live.state.lock().enter(phase);
+        self.progress()
+    }
+}
+
+impl Deref for Task {
+    type Target = JobContext;
+
+    fn deref(&self) -> &JobContext {
+        &self.0.job
+    }
+}
+
+impl Drop for TaskParts {
+    fn drop(&mut self) {
+        if let Some(folder) = self.work_dir.get() {
+            let _goes_with_the_job_otherwise = std::fs::remove_dir_all(folder);
+        }
+    }
+}

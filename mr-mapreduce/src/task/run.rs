@@ -1,0 +1,104 @@
+//! An attempt as a function from its assignment to runs or files, wherever it is called.
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use mr_io::fs::Path;
+use serde::{Deserialize, Serialize};
+
+use super::{Live, Phase, Task, TaskParts};
+use crate::engine::merge_plan::merge_segments;
+use crate::engine::run::Segment;
+use crate::error::{catch_panic, is_permanent};
+use crate::job::Plan;
+use crate::{JobContext, Split, TaskAttemptId, TaskCounter, TaskId};
+
+/// One attempt at a reduce task, or at consecutive map tasks that share a collector.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Assignment {
+    pub(crate) first: TaskAttemptId,
+    pub(crate) work: Arc<Work>,
+    /// One for each task.
+    pub(crate) output_dirs: Vec<Option<Path>>,
+    pub(crate) spare_threads: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Work {
+    Map(Vec<Arc<Split>>),
+    Reduce(Vec<Segment>),
+}
+
+/// The runs that the attempt made, or why it failed.
+pub(crate) type Outcome = Result<Vec<Segment>, Failure>;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub(crate) message: String,
+    pub(crate) permanent: bool,
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        Self { message: format!("{error:#}"), permanent: is_permanent(&error) }
+    }
+}
+
+impl Work {
+    pub(crate) fn tasks(&self) -> usize {
+        match self {
+            Self::Map(splits) => splits.len(),
+            Self::Reduce(_) => 1,
+        }
+    }
+
+    pub(crate) fn split(&self, offset: usize) -> Option<&Arc<Split>> {
+        match self {
+            Self::Map(splits) => splits.get(offset),
+            Self::Reduce(_) => None,
+        }
+    }
+}
+
+impl Assignment {
+    pub(crate) fn run(&self, plan: &dyn Plan, job: &JobContext, live: &Arc<Live>) -> Outcome {
+        let start = |offset| self.start_task(offset, job, live);
+        let outcome = catch_panic(|| match &*self.work {
+            Work::Map(splits) => {
+                let input_bytes = splits.iter().map(|split| split.length()).sum();
+                plan.map(&mut (0..splits.len()).map(start), input_bytes)
+            }
+            Work::Reduce(segments) => reduce(plan, &start(0), segments).map(|()| Vec::new()),
+        });
+        outcome.map_err(Failure::from)
+    }
+
+    /// The id of the attempt at the task that is `offset` places after the first.
+    pub(crate) fn attempt_id(&self, offset: usize) -> TaskAttemptId {
+        let first = self.first.task();
+        let task = TaskId::new(first.job().clone(), first.task_type(), first.index() + offset as u32);
+        TaskAttemptId::new(task, self.first.attempt())
+    }
+
+    pub(crate) fn start_task(&self, offset: usize, job: &JobContext, live: &Arc<Live>) -> Task {
+        let mut state = live.state.lock();
+        (state.current, state.progress) = (offset, 0.0);
+        Task(Arc::new(TaskParts {
+            job: job.clone(),
+            id: self.attempt_id(offset),
+            split: self.work.split(offset).cloned(),
+            output_dir: self.output_dirs[offset].clone(),
+            spare_threads: self.spare_threads,
+            live: Arc::clone(live),
+            work_dir: OnceLock::new(),
+        }))
+    }
+}
+
+fn reduce(plan: &dyn Plan, task: &Task, segments: &[Segment]) -> Result<()> {
+    let bytes: u64 = segments.iter().map(Segment::stored_bytes).sum();
+    task.increment(TaskCounter::ReduceShuffleBytes, bytes as i64);
+    let merge = merge_segments(task, segments.to_vec(), &|| plan.key_table())?;
+    task.enter(Phase::Reduce)?;
+    plan.reduce(task, merge, segments.iter().map(|segment| segment.records).sum())
+}
