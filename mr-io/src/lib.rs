@@ -6,6 +6,9 @@ pub mod java;
 pub mod lines;
 pub mod record;
 pub mod simd;
+pub mod map_file;
+pub mod record;
+pub mod sequence_file;
 pub mod typed_bytes;
 mod types;
 pub mod vint;
@@ -15,3 +18,7 @@ mod writable;
 pub use record::{Desc, Record};
 pub use types::*;
 pub use writable::{Writable, WritableComparable};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

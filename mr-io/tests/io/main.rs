@@ -2,5 +2,9 @@
 
 mod allocations;
 mod fs;
+mod map_file;
+mod sequence_file;
+mod sequence_file_vectors;
 mod typed_bytes;
+mod vectors;
 mod writables;
