@@ -3,6 +3,7 @@
 mod build;
 mod ci;
 mod cluster;
+mod conform;
 mod dist;
 mod example;
 mod hadoop;
@@ -20,6 +21,7 @@ const COMMANDS: &[Row] = &[
     ("build", "Build mr and mr-examples for release", build::run),
     ("ci", "[STEP...]: run every check, or only the named ones", ci::run),
     ("cluster", "up | down | env | kill NODE | restart NODE: real HDFS and YARN on loopback", cluster::run),
+    ("conform", "[SUITE...]: check our files and results against real Hadoop", conform::run),
     ("dist", "Pack the commands and their shell completions into a tar.gz", dist::run),
     ("example", "NAME: run an example program on a small sample and show the result", example::run),
     ("hadoop", "CLASS [ARG...]: run a Java main class on real Hadoop", hadoop::run),
