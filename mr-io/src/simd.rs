@@ -1,4 +1,6 @@
-//! Branch-free loads of short slices, for hashing and comparing keys.
+//! Branch-free reads of short slices, for splitting, hashing and comparing keys.
+//!
+//! A branch on a word's length is mispredicted every other time, so these read a fixed width and mask.
 
 /// The first 16 bytes of `bytes` as a little-endian number, padded with zeros.
 ///
@@ -36,6 +38,55 @@ pub fn load_prefix(bytes: &[u8]) -> u128 {
     load_prefix_plain(bytes)
 }
 
+/// A bit for each of the first 64 bytes of `bytes`, set where that byte is one of `wanted`.
+#[inline(always)]
+pub(crate) fn match_mask<const N: usize>(bytes: &[u8], wanted: [u8; N]) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    if lies_in_one_page(bytes, 64) || bytes.len() >= 64 {
+        use std::arch::x86_64::*;
+        let mut mask = 0;
+        for lane in 0..4 {
+            // SAFETY: the 64 bytes are inside the slice or in the page of its first byte, so the load cannot
+            // fault, and what lies past the slice is masked off. SSE2 is part of every x86-64 processor.
+            let bits = unsafe {
+                let block: __m128i;
+                std::arch::asm!(
+                    "movdqu {block}, [{start}]",
+                    start = in(reg) bytes.as_ptr().wrapping_add(16 * lane),
+                    block = lateout(xmm_reg) block,
+                    options(pure, readonly, nostack, preserves_flags),
+                );
+                let mut found = _mm_setzero_si128();
+                for byte in wanted {
+                    found = _mm_or_si128(found, _mm_cmpeq_epi8(block, _mm_set1_epi8(byte as i8)));
+                }
+                _mm_movemask_epi8(found)
+            };
+            mask |= (bits as u64) << (16 * lane);
+        }
+        return mask & low_bits(bytes.len());
+    }
+    match_mask_plain(bytes, wanted)
+}
+
+/// The lowest `count` bits, or all 64.
+#[inline(always)]
+pub(crate) fn low_bits(count: usize) -> u64 {
+    std::hint::select_unpredictable(count < 64, (1u64 << (count % 64)) - 1, u64::MAX)
+}
+
+#[cfg_attr(target_arch = "x86_64", cold)]
+#[cfg_attr(not(target_arch = "x86_64"), inline)]
+fn match_mask_plain<const N: usize>(bytes: &[u8], wanted: [u8; N]) -> u64 {
+    let len = bytes.len().min(64);
+    let mut block = [0; 64];
+    block[..len].copy_from_slice(&bytes[..len]);
+    // Shaped so that the compiler vectorizes it: a flag for each byte, then eight flags gathered at a time.
+    let flags = block.map(|byte| wanted.iter().fold(0, |found, &one| found | u8::from(byte == one)));
+    let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rev().fold(0, |mask, eight| mask << 8 | gather(eight)) & low_bits(len)
+}
+
 /// Whether `width` bytes from the start of `bytes` can be read, even where the slice is shorter.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
@@ -67,6 +118,22 @@ fn load_prefix_plain(bytes: &[u8]) -> u128 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn masks_equal_a_scan_at_every_place_in_a_page() {
+        let bytes: Vec<u8> = (0..4200u32).map(|n| (n * n % 7) as u8).collect();
+        for start in 0..4100 {
+            for len in [0, 1, 17, 63, 64, 70] {
+                let slice = &bytes[start..start + len];
+                let bit = |(at, byte)| u64::from(matches!(byte, &0 | &4)) << at;
+                let expected: u64 = slice.iter().take(64).enumerate().map(bit).sum();
+                assert_eq!(
+                    (match_mask(slice, [0, 4]), match_mask_plain(slice, [0, 4])),
+                    (expected, expected)
+                );
+            }
+        }
+    }
 
     #[test]
     fn loads_equal_a_padded_copy_at_every_place_in_a_page() {

@@ -1,56 +1,126 @@
-//! Splitting a line into words or fields without copying.
+//! Splitting a line into words or fields without copying, 64 bytes at a time.
+
+use crate::simd::{low_bits, match_mask};
+
+/// The delimiters of Java's `StringTokenizer`.
+const WHITE_SPACE: [u8; 5] = *b" \t\n\r\x0c";
+const WINDOW: usize = 64;
 
 /// The words of a line, from [`Text::words`](crate::Text::words).
 #[derive(Clone, Debug)]
 pub struct Words<'a> {
     rest: &'a [u8],
+    /// A bit for the first byte of each word left in the window at the front of `rest`.
+    starts: u64,
+    /// A bit for the byte after each of them, unless the word reaches the window's end.
+    ends: u64,
 }
 
 impl<'a> Words<'a> {
     /// Splits `bytes` at runs of space, `\t`, `\n`, `\r` and form feed.
-    #[inline]
+    #[inline(always)]
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes }
+        let inside = !match_mask(bytes, WHITE_SPACE) & low_bits(bytes.len());
+        Self { rest: bytes, starts: inside & !(inside << 1), ends: !inside & inside << 1 }
     }
 }
 
 impl<'a> Iterator for Words<'a> {
     type Item = &'a [u8];
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<&'a [u8]> {
-        // Rust's ASCII white space is the same five bytes as `StringTokenizer`'s delimiters.
-        let trimmed = self.rest.trim_ascii_start();
-        let end = trimmed.iter().position(u8::is_ascii_whitespace).unwrap_or(trimmed.len());
-        let (word, rest) = trimmed.split_at(end);
-        self.rest = rest;
-        (!word.is_empty()).then_some(word)
+        while self.ends == 0 {
+            if self.rest.len() < WINDOW {
+                return None;
+            }
+            let (long_word, skip) = match self.starts.trailing_zeros() as usize {
+                0 => (true, long_word_end(self.rest)),
+                unfinished => (false, unfinished),
+            };
+            let (skipped, rest) = self.rest.split_at(skip);
+            *self = Self::new(rest);
+            if long_word {
+                return Some(skipped);
+            }
+        }
+        let word = &self.rest[self.starts.trailing_zeros() as usize..self.ends.trailing_zeros() as usize];
+        self.starts &= self.starts - 1;
+        self.ends &= self.ends - 1;
+        Some(word)
     }
+}
+
+#[cold]
+fn long_word_end(bytes: &[u8]) -> usize {
+    let masks = bytes.chunks(WINDOW).map(|window| match_mask(window, WHITE_SPACE));
+    let first = masks.enumerate().find(|&(_, mask)| mask != 0);
+    first.map_or(bytes.len(), |(window, mask)| window * WINDOW + mask.trailing_zeros() as usize)
 }
 
 /// The fields of a line, from [`Text::fields`](crate::Text::fields).
 #[derive(Clone, Debug)]
 pub struct Fields<'a> {
-    rest: Option<&'a [u8]>,
+    bytes: &'a [u8],
     separator: u8,
+    /// Where the next field starts; past the end when there is none.
+    start: usize,
+    /// A bit for each separator left in the first window.
+    separators: u64,
 }
 
 impl<'a> Fields<'a> {
     /// Splits `bytes` at every `separator`, keeping empty fields.
-    #[inline]
+    #[inline(always)]
     pub fn new(bytes: &'a [u8], separator: u8) -> Self {
-        Self { rest: Some(bytes), separator }
+        Self { bytes, separator, start: 0, separators: match_mask(bytes, [separator]) }
     }
 }
 
 impl<'a> Iterator for Fields<'a> {
     type Item = &'a [u8];
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<&'a [u8]> {
-        let rest = self.rest?;
-        let end = memchr::memchr(self.separator, rest);
-        self.rest = end.map(|end| &rest[end + 1..]);
-        Some(&rest[..end.unwrap_or(rest.len())])
+        let rest = self.bytes.get(self.start..)?;
+        let len = if self.separators != 0 {
+            self.separators.trailing_zeros() as usize - self.start
+        } else if self.bytes.len() <= WINDOW {
+            rest.len()
+        } else {
+            memchr::memchr(self.separator, rest).unwrap_or(rest.len())
+        };
+        self.separators &= self.separators.wrapping_sub(1);
+        self.start += len + 1;
+        Some(&rest[..len])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// Runs of one byte, so that words and gaps come in every length around the window's.
+    fn line() -> impl Strategy<Value = Vec<u8>> {
+        let run =
+            (prop::sample::select(&b" \t\n\r\x0c\x0b\0ab\xff"[..]), prop_oneof![1..4usize, 55..70usize]);
+        prop::collection::vec(run, 0..12)
+            .prop_map(|runs| runs.iter().flat_map(|&(byte, len)| vec![byte; len]).collect())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn words_and_fields_equal_a_plain_split(line in line()) {
+            let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+            prop_assert!(Words::new(&line).eq(words));
+            prop_assert!(Fields::new(&line, b'\t').eq(line.split(|&byte| byte == b'\t')));
+        }
     }
 }
