@@ -73,6 +73,11 @@ impl Job {
         &self.conf
     }
 
+    /// The number of reduce tasks that the job will have.
+    pub fn reducers(&self) -> Result<usize> {
+        crate::settings::reducers(&self.conf)
+    }
+
     /// Changes settings after the stages have been chosen, for instance to give the paths.
     pub fn conf_mut(&mut self) -> &mut Configuration {
         &mut self.conf

@@ -60,6 +60,12 @@ impl Task {
         self.0.split.as_deref()
     }
 
+    /// The file that a map task reads, or an error if its split is not part of one file.
+    pub fn input_file(&self) -> Result<&Path> {
+        let file = self.split().and_then(Split::file);
+        Ok(&file.ok_or_else(|| crate::permanent("this task does not read a single file"))?.path)
+    }
+
     /// How many more threads the task may keep busy, because the job has fewer tasks than slots.
     pub fn spare_threads(&self) -> usize {
         self.0.spare_threads

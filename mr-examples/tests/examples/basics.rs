@@ -1,0 +1,47 @@
+//! wordcount, calculatesum, recordcounter and secondarysort.
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn wordcount_counts_the_words_of_every_input() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "hello hello hello world\nworld");
+    sandbox.write("b", "world hello other");
+    sandbox.run("wordcount a b out");
+    assert_eq!(sandbox.output("out"), "hello\t4\nother\t1\nworld\t3\n");
+    sandbox.fails(1, "wordcount a out", "already exists");
+    sandbox.fails(1, "wordcount c new", "does not exist");
+    sandbox.fails(2, "wordcount a", "Usage: wordcount IN... OUT");
+}
+
+#[test]
+fn calculatesum_prints_sums_as_java_does() {
+    let sandbox = Sandbox::with_input("a\tx\t1\n\nb\tx\t4e6\na\ty\t2\r\nb\ty\t6000000\textra\n");
+    sandbox.run("calculatesum -D input=in -D output=out -D num_reduce_tasks=2");
+    assert_eq!(sandbox.parts("out"), [&b"a\t3.0\tnull\n"[..], b"b\t1.0E7\tnull\n"]);
+}
+
+#[test]
+fn calculatesum_names_the_file_place_and_text_of_a_bad_line() {
+    for bad in ["b\tx\tmany", "b\tx"] {
+        let sandbox = Sandbox::with_input(format!("a\tx\t1\n{bad}\n"));
+        for said in ["/in", "at byte 6", &format!("{bad:?}")] {
+            sandbox.fails(1, "calculatesum -D input=in -D output=out", said);
+        }
+    }
+}
+
+#[test]
+fn secondarysort_orders_each_group() {
+    let sandbox = Sandbox::with_input("2 5\n-1 3\n\n2 -7\n2\n-2147483648 1\n");
+    sandbox.run("secondarysort -D mapreduce.job.reduces=2 in out");
+    let expected = "=\n-2147483648\t1\n=\n2\t-7\n2\t0\n2\t5\n=\n-1\t3\n";
+    assert_eq!(sandbox.output("out"), expected.replace('=', &"-".repeat(48)));
+    sandbox.write("bad", "1 x\n");
+    sandbox.fails(1, "secondarysort bad new", "not a 32-bit integer: \"x\"");
+}
+
+#[test]
+fn help_lists_the_programs() {
+    assert!(Sandbox::new().run("--help").stdout.contains("\n  wordcount "));
+}

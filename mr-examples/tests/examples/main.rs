@@ -1,0 +1,5 @@
+//! Runs the `mr-examples` binary as a user would.
+
+mod basics;
+mod sandbox;
+mod tera;
