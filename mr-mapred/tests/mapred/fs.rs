@@ -9,6 +9,9 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, UNIX_EPOCH};
 
+use mr_io::codec::Codec;
+use sha2::{Digest, Sha256};
+
 /// A working directory, which is also the home directory, holding `in/{a,b,sub/c}`.
 struct Folder(tempfile::TempDir);
 
@@ -285,11 +288,56 @@ fn rm_uses_the_trash_when_it_is_on() {
 fn cat_ends_quietly_when_its_reader_leaves() {
     let folder = Folder::new();
     folder.write("big", vec![b'x'; 4 << 20]);
-    for line in ["fs -cat big big", "fs -cat big"] {
+    for line in ["fs -cat big big", "fs -text big big"] {
         let mut command = folder.command(line);
         let mut cat = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         cat.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
         let output = cat.wait_with_output().unwrap();
         assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
     }
+}
+
+#[test]
+fn text_prints_sequence_files_as_hadoop_does() {
+    let subset = concat!(env!("CARGO_MANIFEST_DIR"), "/../mr-io/tests/vectors");
+    let vectors = PathBuf::from(std::env::var_os("MR_VECTORS").unwrap_or_else(|| subset.into()));
+    let (folder, rows) = (Folder::new(), fs::read_to_string(vectors.join("seq.jsonl")).unwrap());
+    assert!(rows.lines().count() > 3);
+    for row in rows.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()) {
+        let file = vectors.join(row["file"].as_str().unwrap());
+        let output = folder.command("fs -text").arg(&file).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let classes = [&row["key_class"], &row["value_class"]];
+        let Some(column) = classes.iter().position(|class| *class == "org.apache.hadoop.io.FloatWritable")
+        else {
+            assert_eq!(hex::encode(Sha256::digest(&output.stdout)), row["text_sha256"], "{file:?}");
+            continue;
+        };
+        // The recording is from JDK 17, which prints some floats with a digit more than needed.
+        let cells = |text: &str| -> Vec<_> {
+            let cells = text.split_terminator(['\t', '\n']).enumerate();
+            let float = |cell: &str| cell.parse::<f32>().unwrap().to_string();
+            cells.map(|(at, cell)| if at % 2 == column { float(cell) } else { cell.to_owned() }).collect()
+        };
+        let recorded = fs::read_to_string(vectors.join(row["text_file"].as_str().unwrap())).unwrap();
+        assert_eq!(cells(str::from_utf8(&output.stdout).unwrap()), cells(&recorded));
+    }
+}
+
+#[test]
+fn text_decompresses_and_names_a_damaged_file() {
+    let folder = Folder::new();
+    for codec in Codec::ALL {
+        let mut writer = codec.writer(Vec::new());
+        writer.write_all(b"SEQ,NAME\n").unwrap();
+        let (name, packed) = (format!("part{}", codec.extension()), writer.finish().unwrap());
+        folder.write(&name, &packed);
+        assert_eq!(folder.ok(&format!("fs -text {name}")), "SEQ,NAME\n");
+        folder.write(&format!("cut-{name}"), &packed[..packed.len() - 1]);
+        let (code, _, err) = folder.run(&format!("fs -text cut-{name}"));
+        assert!(code == 1 && err.starts_with(&format!("text: `cut-{name}': ")), "{err}");
+    }
+    folder.ok("fs -mv part.gz unnamed");
+    folder.write("plain", "SEQ,NAME\n");
+    assert_eq!(folder.ok("fs -text unnamed plain in/b"), "SEQ,NAME\nSEQ,NAME\ntwo");
 }

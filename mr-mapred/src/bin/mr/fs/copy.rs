@@ -167,7 +167,7 @@ fn copy(shell: &mut Shell, source: &Item, target: &Target) -> Result<()> {
 fn copy_opened(
     shell: &mut Shell,
     source: &Item,
-    reader: Option<Box<dyn Read>>,
+    reader: Option<Box<dyn Read + Send>>,
     target: &Target,
 ) -> Result<()> {
     if let Some(mut reader) = reader {
@@ -180,7 +180,7 @@ fn copy_opened(
         shell.each(children, |shell, child| {
             let FileStatus { path, is_dir, .. } = &child.status;
             // A pipe that merely lies in the tree is an error, not something to wait for.
-            let reader = if *is_dir { None } else { Some(shell.fs.open(path)? as Box<dyn Read>) };
+            let reader = if *is_dir { None } else { Some(shell.fs.open(path)? as _) };
             copy_opened(shell, &child, reader, &target.child(shell, &child)?)
         })?;
     }

@@ -130,6 +130,13 @@ const COMMANDS: &[Command] = &[
         run: list::test,
     },
     Command {
+        name: "text",
+        usage: "[-ignoreCrc] <src> ...",
+        paths: 1..=ANY,
+        summary: "Print SequenceFiles and compressed files as text.",
+        run: display::text,
+    },
+    Command {
         name: "touchz",
         usage: "<path> ...",
         paths: 1..=ANY,

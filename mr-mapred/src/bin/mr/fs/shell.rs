@@ -145,7 +145,7 @@ impl Shell {
     }
 
     /// Opens a file that the user named to read it once, so it may also be a pipe.
-    pub(super) fn open_stream(&self, item: &Item) -> Result<Box<dyn Read>> {
+    pub(super) fn open_stream(&self, item: &Item) -> Result<Box<dyn Read + Send>> {
         match item.status.path.to_local() {
             _ if item.status.is_dir => Err(fault(&item.shown, IS_DIRECTORY)),
             Some(pipe) if pipe.exists() && !pipe.is_file() => {
