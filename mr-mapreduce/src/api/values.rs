@@ -61,6 +61,11 @@ impl<K> Grouping<K> {
         Self { key_is_carried: matches!(order, Order::Derived(_)), comparator }
     }
 
+    /// For records that hold their keys plainly, whatever the job's order.
+    pub(crate) fn uncarried(self) -> Self {
+        Self { key_is_carried: false, ..self }
+    }
+
     #[inline(always)]
     fn record<'m>(&self, merge: &'m Merge) -> (&'m [u8], &'m [u8]) {
         let (key, value) = merge.record();

@@ -3,12 +3,11 @@
 use anyhow::Result;
 use mr_io::{Writable, WritableComparable};
 
-use super::order::Order;
+use super::encoder::Encoder;
 use super::queue::Queue;
-use super::record;
 use super::run::{RunStore, Segment};
 use super::sort_buffer::SortBuffer;
-use crate::{Partitioner, Task, TaskCounter, hash_partition, permanent};
+use crate::Task;
 
 /// Runs of this size sort within the processor's cache.
 const CACHED_RUN_BYTES: usize = 16 << 20;
@@ -87,7 +86,8 @@ struct Plain<K, V> {
 
 impl<K: WritableComparable, V: Writable> Collect<K, V> for Plain<K, V> {
     fn write(&mut self, key: &K, value: &V, _: &mut Queue<V>) -> Result<()> {
-        let partition = self.encoder.admit(key, value)?;
+        self.encoder.count(1, key.wire_len() + value.wire_len());
+        let partition = self.encoder.partition(key, value)?;
         let (key, value) = self.encoder.encode(key, value)?;
         self.sorter.push(partition, key, value)
     }
@@ -98,79 +98,5 @@ impl<K: WritableComparable, V: Writable> Collect<K, V> for Plain<K, V> {
 
     fn finish(self: Box<Self>) -> Result<Vec<Segment>> {
         self.sorter.finish()
-    }
-}
-
-/// Counts, partitions and serializes records.
-pub(crate) struct Encoder<K, V> {
-    pub(crate) order: Order<K>,
-    /// `None` is hash partitioning, which a combiner can put off until it has seen a key's values.
-    partitioner: Option<Box<dyn Partitioner<K, V>>>,
-    partitions: usize,
-    scratch: [Vec<u8>; 3],
-    records: usize,
-    wire_bytes: usize,
-}
-
-impl<K, V> Encoder<K, V> {
-    pub(crate) fn new(
-        order: Order<K>,
-        partitioner: Option<Box<dyn Partitioner<K, V>>>,
-        partitions: usize,
-    ) -> Self {
-        let partitioner = partitioner.filter(|_| partitions > 1);
-        Self { order, partitioner, partitions, scratch: Default::default(), records: 0, wire_bytes: 0 }
-    }
-
-    pub(crate) fn has_own_partitioner(&self) -> bool {
-        self.partitioner.is_some()
-    }
-
-    #[inline(always)]
-    pub(crate) fn count(&mut self, records: usize, wire_bytes: usize) {
-        self.records += records;
-        self.wire_bytes += wire_bytes;
-    }
-
-    pub(crate) fn publish(&mut self, task: &Task) {
-        task.increment(TaskCounter::MapOutputRecords, std::mem::take(&mut self.records) as i64);
-        task.increment(TaskCounter::MapOutputBytes, std::mem::take(&mut self.wire_bytes) as i64);
-    }
-}
-
-impl<K: WritableComparable, V: Writable> Encoder<K, V> {
-    /// Counts a record as map output, and returns its partition.
-    #[inline(always)]
-    pub(crate) fn admit(&mut self, key: &K, value: &V) -> Result<usize> {
-        self.count(1, key.wire_len() + value.wire_len());
-        self.partition(key, value)
-    }
-
-    #[inline(always)]
-    pub(crate) fn partition(&mut self, key: &K, value: &V) -> Result<usize> {
-        let partitions = self.partitions;
-        match &mut self.partitioner {
-            None if partitions == 1 => Ok(0),
-            None => Ok(hash_partition(key, partitions)),
-            Some(partitioner) => match partitioner.partition(key, value, partitions) {
-                partition if partition < partitions => Ok(partition),
-                wrong => Err(permanent(format!("the partitioner chose partition {wrong} of {partitions}"))),
-            },
-        }
-    }
-
-    /// The record's key and value as the shuffle holds them.
-    #[inline(always)]
-    pub(crate) fn encode<'a>(&'a mut self, key: &'a K, value: &'a V) -> Result<(&'a [u8], &'a [u8])> {
-        let [key_bytes, value_bytes, carrier] = &mut self.scratch;
-        let Order::Derived(derive) = &self.order else {
-            return Ok((key.sort_key(key_bytes)?, value.pack(value_bytes)?));
-        };
-        carrier.clear();
-        record::carry_key(carrier, key.sort_key(key_bytes)?);
-        carrier.extend_from_slice(value.pack(value_bytes)?);
-        key_bytes.clear();
-        derive(key, key_bytes)?;
-        Ok((key_bytes, carrier))
     }
 }

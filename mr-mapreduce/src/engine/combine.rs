@@ -1,57 +1,86 @@
-//! The collector for any other combiner: records are buffered, grouped, and reduced partition by partition.
+//! The collector for any other combiner: values are gathered by key, then reduced partition by partition.
 
 use anyhow::Result;
 use mr_io::{Writable, WritableComparable};
 
-use super::collector::{Collect, Encoder, Shuffle, Sorter};
+use super::collector::{Collect, Shuffle, Sorter};
+use super::encoder::Encoder;
+use super::groups::Groups;
 use super::merge::Merge;
-use super::order::Comparator;
+use super::order::{Comparator, Order};
 use super::queue::Queue;
-use super::run::{RunWriter, Segment};
+use super::run::Segment;
 use super::sort_buffer::SortBuffer;
 use crate::api::{Grouping, reduce_all};
-use crate::{Phase, RecordWriter, Reducer, Task, TaskCounter};
-
-/// A larger buffer combines more, but sorts outside the processor's cache.
-const BUFFER_BYTES: usize = 64 << 20;
+use crate::{Phase, Reducer, Task, TaskCounter};
 
 pub(crate) struct Combining<K, V, R> {
     task: Task,
     encoder: Encoder<K, V>,
     combiner: R,
     grouping: Option<Comparator<K>>,
-    buffer: SortBuffer,
+    groups: Groups,
     sorter: Sorter,
 }
 
 impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut = V>> Combining<K, V, R> {
     pub(crate) fn new(shuffle: Shuffle<K, V>, combiner: R, grouping: Option<Comparator<K>>) -> Self {
-        // The buffer, its sorted copy and the sorter share the task's memory.
-        let third = shuffle.task.settings().map_buffer_bytes / 3;
-        let (buffer, sorter) = (shuffle.buffer(third.min(BUFFER_BYTES)), shuffle.sorter(third));
-        Self { task: shuffle.task, encoder: shuffle.encoder, combiner, grouping, buffer, sorter }
+        let limit = shuffle.task.settings().map_buffer_bytes;
+        let (groups, sorter) = (Groups::new(limit - limit / 4), shuffle.sorter(limit / 4));
+        Self { task: shuffle.task, encoder: shuffle.encoder, combiner, grouping, groups, sorter }
     }
 
+    /// Returns whether it is time to combine.
+    #[inline(always)]
+    fn gather(&mut self, key: &K, value: &V) -> Result<bool> {
+        let offset = self.groups.push_value(self.encoder.pack(value)?)?;
+        Ok(self.groups.push_key(self.encoder.table_key(key, value)?, offset))
+    }
+
+    /// A combiner's output stays in its input's partition, and is sorted again in case its keys changed.
+    #[cold]
     fn combine(&mut self) -> Result<()> {
+        self.task.enter(Phase::Sort)?;
         for passes_left in (0..self.task.settings().combine_passes).rev() {
-            self.task.enter(Phase::Sort)?;
-            let mut run = RunWriter::in_memory(self.buffer.record_bytes(), None);
-            let ends = self.buffer.sort()?;
-            self.buffer.drain(&ends, &mut run)?;
-            for segment in run.finish() {
-                let merge = Merge::new(vec![segment.open(&self.task)], None)?;
-                let grouping = Grouping::new(&self.encoder.order, self.grouping.clone());
-                let mut output = Combined {
-                    partition: segment.partition,
-                    encoder: &mut self.encoder,
-                    again: (passes_left > 0).then_some(&mut self.buffer),
-                    sorter: &mut self.sorter,
-                };
-                reduce_all(self.combiner.clone(), merge, grouping, &self.task, None, &mut output)?;
-                self.task.increment(TaskCounter::CombineInputRecords, segment.records as i64);
+            self.task.increment(TaskCounter::CombineInputRecords, self.groups.records() as i64);
+            let keys = self.distinct_keys()?;
+            let keys_are_derived = matches!(self.encoder.order, Order::Derived(_));
+            for (partition, block) in self.groups.take_blocks(keys, keys_are_derived)? {
+                let merge = Merge::new(vec![Box::new(Some(block))], None)?;
+                let grouping = Grouping::new(&self.encoder.order, self.grouping.clone()).uncarried();
+                let (combiner, task) = (self.combiner.clone(), self.task.clone());
+                reduce_all(combiner, merge, grouping, &task, None, &mut |key: &K, value: &V| {
+                    if passes_left > 0 {
+                        return self.gather(key, value).map(drop);
+                    }
+                    let (key, value) = self.encoder.encode(key, value)?;
+                    self.sorter.push(partition, key, value)
+                })?;
             }
         }
         self.task.enter(Phase::Map)
+    }
+
+    fn distinct_keys(&mut self) -> Result<SortBuffer> {
+        let encoder = &self.encoder;
+        let limit = self.task.settings().map_buffer_bytes;
+        let mut keys = SortBuffer::new(limit, self.task.reducers(), encoder.order.key_table());
+        let (mut key, mut derived, mut value) = (K::default(), Vec::new(), Vec::new());
+        // Where unequal keys can tie, the one that came first must stay first.
+        self.groups.drain_keys(!matches!(encoder.order, Order::Natural), |table_key, group| {
+            let (partition, sort_key) = encoder.split_table_key(table_key, &mut key)?;
+            let Order::Derived(derive) = &encoder.order else {
+                return keys.push(partition, sort_key, &group.to_le_bytes());
+            };
+            key.read_sort_key(sort_key)?;
+            derived.clear();
+            derive(&key, &mut derived)?;
+            value.clear();
+            value.extend_from_slice(&group.to_le_bytes());
+            value.extend_from_slice(sort_key);
+            keys.push(partition, &derived, &value)
+        })?;
+        Ok(keys)
     }
 }
 
@@ -59,10 +88,8 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
     for Combining<K, V, R>
 {
     fn write(&mut self, key: &K, value: &V, _: &mut Queue<V>) -> Result<()> {
-        let partition = self.encoder.admit(key, value)?;
-        let (key, value) = self.encoder.encode(key, value)?;
-        self.buffer.push(partition, key, value)?;
-        if self.buffer.is_full() { self.combine() } else { Ok(()) }
+        self.encoder.count(1, key.wire_len() + value.wire_len());
+        if self.gather(key, value)? { self.combine() } else { Ok(()) }
     }
 
     fn encoder(&mut self) -> &mut Encoder<K, V> {
@@ -72,23 +99,5 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
     fn finish(mut self: Box<Self>) -> Result<Vec<Segment>> {
         self.combine()?;
         self.sorter.finish()
-    }
-}
-
-/// A combiner's output stays in its input's partition, and is sorted again in case its keys changed.
-struct Combined<'a, K, V> {
-    partition: usize,
-    encoder: &'a mut Encoder<K, V>,
-    again: Option<&'a mut SortBuffer>,
-    sorter: &'a mut Sorter,
-}
-
-impl<K: WritableComparable, V: Writable> RecordWriter<K, V> for Combined<'_, K, V> {
-    fn write(&mut self, key: &K, value: &V) -> Result<()> {
-        let (key, value) = self.encoder.encode(key, value)?;
-        match &mut self.again {
-            Some(buffer) => buffer.push(self.partition, key, value),
-            None => self.sorter.push(self.partition, key, value),
-        }
     }
 }

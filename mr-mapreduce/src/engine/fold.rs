@@ -3,7 +3,8 @@
 use anyhow::Result;
 use mr_io::{Writable, WritableComparable};
 
-use super::collector::{Collect, Encoder, Shuffle, Sorter};
+use super::collector::{Collect, Shuffle, Sorter};
+use super::encoder::Encoder;
 use super::hash_table::{HashTable, Update};
 use super::queue::Queue;
 use super::run::Segment;
@@ -21,7 +22,6 @@ pub(crate) struct Folding<K, V, R> {
     folded: Option<usize>,
     sorter: Sorter,
     key: K,
-    key_bytes: [Vec<u8>; 2],
 }
 
 struct Fold<K, R>(R, std::marker::PhantomData<K>);
@@ -49,7 +49,6 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Folding<K, V, R> {
             task: shuffle.task,
             encoder: shuffle.encoder,
             key: K::default(),
-            key_bytes: Default::default(),
         }
     }
 
@@ -70,7 +69,6 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Folding<K, V, R> {
     }
 }
 
-/// Under a partitioner of the job's own, equal keys may differ in partition, so it ends the table's key.
 #[inline(always)]
 fn pass_on<K: WritableComparable, V: Writable>(
     table_key: &[u8],
@@ -79,18 +77,8 @@ fn pass_on<K: WritableComparable, V: Writable>(
     encoder: &mut Encoder<K, V>,
     sorter: &mut Sorter,
 ) -> Result<()> {
-    let partition = match table_key.split_last_chunk() {
-        Some((sort_key, partition)) if encoder.has_own_partitioner() => {
-            key.read_sort_key(sort_key)?;
-            u32::from_le_bytes(*partition) as usize
-        }
-        _ => {
-            key.read_sort_key(table_key)?;
-            encoder.partition(key, value)?
-        }
-    };
-    let (key, value) = encoder.encode(key, value)?;
-    sorter.push(partition, key, value)
+    let (partition, sort_key) = encoder.split_table_key(table_key, key)?;
+    sorter.push(partition, sort_key, encoder.pack(value)?)
 }
 
 impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Collect<K, V> for Folding<K, V, R> {
@@ -100,14 +88,7 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Collect<K, V> for Fol
 
     fn write(&mut self, key: &K, value: &V, queue: &mut Queue<V>) -> Result<()> {
         queue.wire_bytes += key.wire_len() + value.wire_len();
-        let [scratch, with_partition] = &mut self.key_bytes;
-        let mut table_key = key.sort_key(scratch)?;
-        if self.encoder.has_own_partitioner() {
-            with_partition.clear();
-            with_partition.extend_from_slice(table_key);
-            with_partition.extend_from_slice(&(self.encoder.partition(key, value)? as u32).to_le_bytes());
-            table_key = with_partition;
-        }
+        let table_key = self.encoder.table_key(key, value)?;
         if queue.push(table_key, value.clone()) { self.absorb(queue) } else { Ok(()) }
     }
 
@@ -116,7 +97,7 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Collect<K, V> for Fol
         let keys = self.table.len();
         let hardly_repeat =
             keys >= KEYS_TO_JUDGE_BY && self.folded.is_some_and(|folded| folded - keys < keys / 32);
-        if keys > 0 && (hardly_repeat || self.table.lacks_room_for(queue)) {
+        if keys > 0 && (hardly_repeat || self.table.is_full()) {
             self.drain()?;
             self.folded.take_if(|_| hardly_repeat);
         }

@@ -42,19 +42,24 @@ impl<S: Default + Clone> HashTable<S> {
     pub(crate) fn new(limit: usize) -> Self {
         let hasher = RandomState::default();
         let seeds = [hasher.hash_one(0), hasher.hash_one(1)];
-        Self { short: Slots::new(), long: Slots::new(), long_keys: Vec::new(), hasher, seeds, limit }
+        Self {
+            short: Slots::new(limit),
+            long: Slots::new(limit),
+            long_keys: Vec::new(),
+            hasher,
+            seeds,
+            limit,
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
         self.short.len + self.long.len
     }
 
-    /// Whether taking the batch could pass the limit. This depends on the keys alone, never on the seeds.
-    pub(crate) fn lacks_room_for<V>(&self, queue: &Queue<V>) -> bool {
+    /// Whether another batch could pass the limit. This depends on the keys alone, never on the seeds.
+    pub(crate) fn is_full(&self) -> bool {
         // A vector that grows is held twice for a moment.
-        let long_keys = 2 * (self.long_keys.len() + queue.long_keys.len());
-        self.short.peak_bytes(queue.short.len()) + self.long.peak_bytes(queue.long.len()) + long_keys
-            > self.limit
+        self.short.peak_bytes(BATCH) + self.long.peak_bytes(BATCH) + 2 * self.long_keys.len() > self.limit
     }
 
     #[inline(always)]
@@ -123,12 +128,12 @@ impl<S: Default + Clone> HashTable<S> {
     /// Visits every key once, in no set order, and empties the table.
     pub(crate) fn drain(&mut self, mut visit: impl FnMut(&[u8], &S) -> Result<()>) -> Result<()> {
         let mut buffer = [0; 16];
-        for (key, state) in std::mem::replace(&mut self.short, Slots::new()).slots {
+        for (key, state) in std::mem::replace(&mut self.short, Slots::new(self.limit)).slots {
             if !key.is_vacant() {
                 visit(key.unpack(&mut buffer), &state)?;
             }
         }
-        let slots = std::mem::replace(&mut self.long, Slots::new()).slots;
+        let slots = std::mem::replace(&mut self.long, Slots::new(self.limit)).slots;
         let long_keys = std::mem::take(&mut self.long_keys);
         for (index, (key, state)) in slots.iter().enumerate() {
             if let Some((ahead, _)) = slots.get(index + 32) {
@@ -152,11 +157,13 @@ fn hash_short(key: ShortKey, seeds: [u64; 2]) -> u64 {
 struct Slots<K, S> {
     slots: Vec<(K, S)>,
     len: usize,
+    sparse_slots: usize,
 }
 
 impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
-    fn new() -> Self {
-        Self { slots: vec![Default::default(); 2], len: 0 }
+    fn new(limit: usize) -> Self {
+        let sparse_slots = SPARSE_SLOTS.min(limit / 16 / size_of::<(K, S)>());
+        Self { slots: vec![Default::default(); 2], len: 0, sparse_slots }
     }
 
     fn shift(&self) -> u32 {
@@ -165,7 +172,7 @@ impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
 
     fn slots_for(&self, more: usize) -> usize {
         let keys = self.len + more;
-        (keys * 2).max((keys * 8).min(SPARSE_SLOTS)).next_power_of_two().max(self.slots.len())
+        (keys * 2).max((keys * 8).min(self.sparse_slots)).next_power_of_two().max(self.slots.len())
     }
 
     fn peak_bytes(&self, more: usize) -> usize {

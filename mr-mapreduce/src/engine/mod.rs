@@ -5,7 +5,9 @@
 
 pub(crate) mod collector;
 pub(crate) mod combine;
+pub(crate) mod encoder;
 pub(crate) mod fold;
+pub(crate) mod groups;
 pub(crate) mod hash_table;
 pub(crate) mod memory;
 pub(crate) mod merge;

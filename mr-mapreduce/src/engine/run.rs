@@ -113,7 +113,7 @@ pub(crate) struct RunWriter<'a> {
 }
 
 impl<'a> RunWriter<'a> {
-    pub(crate) fn in_memory(capacity: usize, reservation: Option<Reservation>) -> Self {
+    fn in_memory(capacity: usize, reservation: Option<Reservation>) -> Self {
         let (bytes, spilled, held) = (large_vec(capacity), Vec::new(), Vec::new());
         Self { bytes, block_start: 0, block_bytes: usize::MAX, spill: None, spilled, held, reservation }
     }
@@ -151,7 +151,7 @@ impl<'a> RunWriter<'a> {
         Ok(())
     }
 
-    pub(crate) fn finish(self) -> Vec<Segment> {
+    fn finish(self) -> Vec<Segment> {
         if self.spill.is_some() {
             return self.spilled;
         }

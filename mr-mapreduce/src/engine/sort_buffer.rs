@@ -110,6 +110,19 @@ impl SortBuffer {
         Ok(())
     }
 
+    /// Visits the records in order, each with its partition.
+    pub(crate) fn for_each_sorted(mut self, mut visit: impl FnMut(usize, &[u8], &[u8])) -> Result<()> {
+        let mut start = 0;
+        for (partition, end) in self.sort()?.into_iter().enumerate() {
+            for &entry in &self.entries[start..end as usize] {
+                let layout = record::parse(&self.records, radix::offset(entry));
+                visit(partition, &self.records[layout.key.unwrap_or_default()], &self.records[layout.value]);
+            }
+            start = end as usize;
+        }
+        Ok(())
+    }
+
     fn split_partitions(&mut self) -> Vec<u32> {
         if self.spare.capacity() < self.entries.capacity() {
             self.spare = large_vec(self.entries.capacity());

@@ -8,8 +8,9 @@ use mr_io::{Writable, WritableComparable};
 use parking_lot::Mutex;
 
 use crate::api::{Grouping, map_all, reduce_all};
-use crate::engine::collector::{Collect, Encoder, Shuffle};
+use crate::engine::collector::{Collect, Shuffle};
 use crate::engine::combine::Combining;
+use crate::engine::encoder::Encoder;
 use crate::engine::fold::Folding;
 use crate::engine::merge::Merge;
 use crate::engine::order::{Comparator, KeyTable, Order};
@@ -85,9 +86,11 @@ pub(super) fn collector_for<
     Box::new(move |shuffle, grouping| {
         // What a value owns on the heap cannot be held to the memory budget.
         let folds = const { R::IS_FOLD && !std::mem::needs_drop::<V>() };
+        // A fold's table forgets which key came first, which matters where unequal keys can tie.
+        let keys_decide = grouping.is_none() && matches!(shuffle.encoder.order, Order::Natural);
         match shuffle.task.settings().combine_passes {
             0 => shuffle.plain(),
-            1 if folds && grouping.is_none() => Box::new(Folding::new(shuffle, combiner.fresh())),
+            1 if folds && keys_decide => Box::new(Folding::new(shuffle, combiner.fresh())),
             _ => Box::new(Combining::new(shuffle, combiner.fresh(), grouping)),
         }
     })

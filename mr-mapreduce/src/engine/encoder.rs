@@ -1,0 +1,112 @@
+//! Counts, partitions and serializes a mapper's records.
+
+use anyhow::Result;
+use mr_io::{Writable, WritableComparable};
+
+use super::order::Order;
+use super::record;
+use crate::{Partitioner, Task, TaskCounter, hash_partition, permanent};
+
+pub(crate) struct Encoder<K, V> {
+    pub(crate) order: Order<K>,
+    /// `None` is hash partitioning, which a combiner can put off until it has seen a key's values.
+    partitioner: Option<Box<dyn Partitioner<K, V>>>,
+    partitions: usize,
+    scratch: [Vec<u8>; 3],
+    records: usize,
+    wire_bytes: usize,
+}
+
+impl<K, V> Encoder<K, V> {
+    pub(crate) fn new(
+        order: Order<K>,
+        partitioner: Option<Box<dyn Partitioner<K, V>>>,
+        partitions: usize,
+    ) -> Self {
+        Self { order, partitioner, partitions, scratch: Default::default(), records: 0, wire_bytes: 0 }
+    }
+
+    pub(crate) fn has_own_partitioner(&self) -> bool {
+        self.partitioner.is_some()
+    }
+
+    #[inline(always)]
+    pub(crate) fn count(&mut self, records: usize, wire_bytes: usize) {
+        self.records += records;
+        self.wire_bytes += wire_bytes;
+    }
+
+    pub(crate) fn publish(&mut self, task: &Task) {
+        task.increment(TaskCounter::MapOutputRecords, std::mem::take(&mut self.records) as i64);
+        task.increment(TaskCounter::MapOutputBytes, std::mem::take(&mut self.wire_bytes) as i64);
+    }
+}
+
+impl<K: WritableComparable, V: Writable> Encoder<K, V> {
+    #[inline(always)]
+    pub(crate) fn partition(&mut self, key: &K, value: &V) -> Result<usize> {
+        let partitions = self.partitions;
+        match &mut self.partitioner {
+            None if partitions == 1 => Ok(0),
+            None => Ok(hash_partition(key, partitions)),
+            Some(partitioner) => match partitioner.partition(key, value, partitions) {
+                partition if partition < partitions => Ok(partition),
+                wrong => Err(permanent(format!("the partitioner chose partition {wrong} of {partitions}"))),
+            },
+        }
+    }
+
+    /// The record's key and value as the shuffle holds them.
+    #[inline(always)]
+    pub(crate) fn encode<'a>(&'a mut self, key: &'a K, value: &'a V) -> Result<(&'a [u8], &'a [u8])> {
+        let [key_bytes, value_bytes, carrier] = &mut self.scratch;
+        let Order::Derived(derive) = &self.order else {
+            return Ok((key.sort_key(key_bytes)?, value.pack(value_bytes)?));
+        };
+        carrier.clear();
+        record::carry_key(carrier, key.sort_key(key_bytes)?);
+        carrier.extend_from_slice(value.pack(value_bytes)?);
+        key_bytes.clear();
+        derive(key, key_bytes)?;
+        Ok((key_bytes, carrier))
+    }
+
+    #[inline(always)]
+    pub(crate) fn pack<'a>(&'a mut self, value: &'a V) -> Result<&'a [u8]> {
+        Ok(value.pack(&mut self.scratch[1])?)
+    }
+
+    /// What a combiner's table knows a key by: its sort key and, since a partitioner of the job's own
+    /// may send equal keys apart, the partition that this chose.
+    #[inline(always)]
+    pub(crate) fn table_key<'a>(&'a mut self, key: &'a K, value: &V) -> Result<&'a [u8]> {
+        if self.partitioner.is_none() {
+            return Ok(key.sort_key(&mut self.scratch[0])?);
+        }
+        let partition = self.partition(key, value)? as u32;
+        let [key_bytes, _, table_key] = &mut self.scratch;
+        table_key.clear();
+        table_key.extend_from_slice(key.sort_key(key_bytes)?);
+        table_key.extend_from_slice(&partition.to_le_bytes());
+        Ok(table_key)
+    }
+
+    /// The partition and the sort key in a table key. `scratch` may be overwritten.
+    #[inline(always)]
+    pub(crate) fn split_table_key<'k>(
+        &self,
+        table_key: &'k [u8],
+        scratch: &mut K,
+    ) -> Result<(usize, &'k [u8])> {
+        match table_key.split_last_chunk() {
+            Some((sort_key, partition)) if self.partitioner.is_some() => {
+                Ok((u32::from_le_bytes(*partition) as usize, sort_key))
+            }
+            _ if self.partitions == 1 => Ok((0, table_key)),
+            _ => {
+                scratch.read_sort_key(table_key)?;
+                Ok((hash_partition(scratch, self.partitions), table_key))
+            }
+        }
+    }
+}
