@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{build, python, shell};
+use crate::{bench, build, python, shell};
 
 type Step = (&'static str, fn() -> Result<()>);
 
@@ -27,7 +27,7 @@ const STEPS: &[Step] = &[
 
 const LIBRARIES: [&str; 4] = ["mr-conf", "mr-io", "mr-mapreduce", "mr-mapred"];
 /// The linters, and every package that `xtask/python` imports: mypy reads their types.
-const PYTHON_PACKAGES: &[&str] = &["ruff==0.17.8", "mypy==2.5.0"];
+const PYTHON_PACKAGES: &[&str] = &["ruff==0.17.8", "mypy==2.5.0", bench::DUCKDB, bench::POLARS];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     run_steps(STEPS, args)

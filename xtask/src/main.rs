@@ -1,5 +1,6 @@
 //! The project's chores, run as `cargo xtask COMMAND`. Each command is one module and one row of [`COMMANDS`].
 
+mod bench;
 mod build;
 mod ci;
 mod cluster;
@@ -18,6 +19,7 @@ use anyhow::{Result, bail};
 type Row = (&'static str, &'static str, fn(&[String]) -> Result<()>);
 
 const COMMANDS: &[Row] = &[
+    ("bench", "[OPTION...] [PATTERN...]: time jobs beside DuckDB, Polars, Hadoop and others", bench::run),
     ("build", "Build mr and mr-examples for release", build::run),
     ("ci", "[STEP...]: run every check, or only the named ones", ci::run),
     ("cluster", "up | down | env | kill NODE | restart NODE: real HDFS and YARN on loopback", cluster::run),

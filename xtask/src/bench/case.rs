@@ -1,0 +1,102 @@
+//! The cases, as read from `xtask/bench.toml`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use super::check::Order;
+use super::options::Options;
+use crate::shell;
+
+/// Peers that take so long that they run once, and by default only on the cases that ask for them.
+pub(super) const SLOW_PEERS: [&str; 3] = ["hadoop", "spark", "mrjob"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Suite {
+    /// Abbreviations that commands may use as `{name}`.
+    pub(super) words: BTreeMap<String, String>,
+    #[serde(rename = "case")]
+    pub(super) cases: Vec<Case>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Case {
+    pub(super) name: String,
+    pub(super) about: String,
+    /// The data set that `{in}` stands for.
+    pub(super) input: String,
+    /// Our command, for `sh`.
+    pub(super) ours: String,
+    /// Other systems' commands, which must write the same lines.
+    #[serde(default)]
+    pub(super) peers: BTreeMap<String, String>,
+    /// Other commands of ours, which must write the same lines too.
+    #[serde(default)]
+    pub(super) variants: BTreeMap<String, String>,
+    /// Commands that do only a part of the work, so their output is not compared.
+    #[serde(default)]
+    pub(super) parts: BTreeMap<String, String>,
+    /// Whether the slow peers run by default.
+    #[serde(default)]
+    pub(super) slow_peers: bool,
+    #[serde(default)]
+    pub(super) order: Order,
+    /// A command that prints the output file named after it as lines, if it is not plain text.
+    pub(super) decode: Option<String>,
+    /// Whether the output must be the input's lines, which checks a case that has no peer.
+    #[serde(default)]
+    pub(super) keeps_lines: bool,
+    /// Targets: at least this many times as fast as the named contender, or as the `fastest` peer.
+    #[serde(default)]
+    pub(super) faster: BTreeMap<String, f64>,
+    /// Targets: at most this many times as slow as the named contender.
+    #[serde(default)]
+    pub(super) within: BTreeMap<String, f64>,
+    /// Targets: upper limits on our own figures.
+    #[serde(default)]
+    pub(super) under: BTreeMap<Figure, f64>,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Figure {
+    Milliseconds,
+    PeakMegabytes,
+    OneThreadPercent,
+    OwnCpuPercent,
+}
+
+impl Suite {
+    pub(super) fn load() -> Result<Self> {
+        let path = shell::root().join("xtask/bench.toml");
+        toml::from_str(&shell::read(&path)?).with_context(|| format!("cannot parse {}", path.display()))
+    }
+
+    /// The cases that the options choose. A pattern or peer that matches nothing is an error.
+    pub(super) fn select(&self, options: &Options) -> Result<Vec<&Case>> {
+        let peers = self.cases.iter().flat_map(|case| case.peers.keys()).map(String::as_str);
+        let known = Vec::from_iter(peers.chain(["all", "none"]).collect::<BTreeSet<_>>());
+        for peer in options.peers.iter().flatten() {
+            ensure!(known.contains(&peer.as_str()), "unknown peer '{peer}': choose from {}", known.join(" "));
+        }
+        let patterns = &options.patterns;
+        for pattern in patterns {
+            let found = self.cases.iter().any(|case| case.name.contains(pattern));
+            ensure!(found, "no case's name contains '{pattern}': see --list");
+        }
+        let chosen = |case: &&Case| patterns.is_empty() || patterns.iter().any(|p| case.name.contains(p));
+        Ok(self.cases.iter().filter(chosen).collect())
+    }
+}
+
+impl Case {
+    pub(super) fn runs_peer(&self, peer: &str, options: &Options) -> bool {
+        match &options.peers {
+            Some(names) => names.iter().any(|name| name == peer || name == "all"),
+            None => self.slow_peers || !SLOW_PEERS.contains(&peer),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The data sets: each is a folder in the cache, made when first needed.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::generate::{self, Random, Row};
+use super::tools::Tools;
+use crate::shell;
+
+/// A small input is the large one divided by this.
+const SMALL_DIVISOR: u64 = 100;
+/// Raise this when a generator changes, so that no cache serves its old output.
+const VERSION: u32 = 1;
+const MB: u64 = 1_000_000;
+
+enum Recipe {
+    /// So many bytes of a text, repeated as needed.
+    Text(&'static Corpus, u64),
+    /// So many generated rows.
+    Rows(Row, u64),
+    /// A command that turns another data set, `{in}`, into files in the current folder.
+    Derived(&'static str, &'static str),
+}
+
+use Recipe::{Derived, Rows, Text};
+
+const SETS: &[(&str, Recipe)] = &[
+    ("english", Text(&DICTIONARY, 500 * MB)),
+    ("source", Text(&LINUX, 500 * MB)),
+    ("sums-1k", Rows(generate::amount_for_few_keys, 20_000_000)),
+    ("sums-4m", Rows(generate::amount_for_many_keys, 20_000_000)),
+    ("tera", Rows(generate::tera, 10_000_000)),
+    ("tera-10x", Rows(generate::tera, 100_000_000)),
+    ("three-lines", Derived("english", "printf 'to be or\\nnot to be\\nthat is it\\n' > data.txt")),
+];
+
+/// Text from a Debian package.
+#[derive(Hash)]
+struct Corpus {
+    package: &'static str,
+    /// Turns the package's tar file into text.
+    unpack: &'static str,
+}
+
+const DICTIONARY: Corpus =
+    Corpus { package: "dict-gcide", unpack: "tar -xO ./usr/share/dictd/gcide.dict.dz | gzip -d" };
+const LINUX: Corpus = Corpus {
+    package: "linux-source-6.1",
+    unpack: "tar -xO --wildcards '*/linux-source-*.tar.xz' | tar -xJO",
+};
+
+/// The folder that holds the data set `name`.
+pub(super) fn get(name: &str, small: bool, tools: &mut Tools) -> Result<PathBuf> {
+    let (_, recipe) =
+        SETS.iter().find(|set| set.0 == name).with_context(|| format!("no data set '{name}'"))?;
+    let scaled = |size: u64| if small { size / SMALL_DIVISOR } else { size };
+    let key = match *recipe {
+        Text(_, size) | Rows(_, size) => scaled(size).to_string(),
+        Derived(source, command) => format!("{} {command}", tools.input(source)?.display()),
+    };
+    let cached = shell::cached(&format!("bench-{name}"), (VERSION, key), |cached| {
+        eprintln!("Making the data set {name}");
+        let folder = cached.join("input");
+        fs::create_dir(&folder)?;
+        let create = || File::create(folder.join("data.txt")).map(|f| BufWriter::with_capacity(1 << 20, f));
+        match *recipe {
+            Text(corpus, bytes) => write_text(corpus, scaled(bytes) as usize, create()?),
+            Rows(row, count) => Ok(write_rows(row, scaled(count), create()?)?),
+            Derived(source, command) => {
+                let source = tools.input(source)?;
+                let command = tools.expand(command, &source, &folder)?;
+                shell::run(
+                    Command::new("sh").args(["-ec", &command]).current_dir(&folder).stdout(io::stderr()),
+                )
+            }
+        }
+    })?;
+    Ok(cached.join("input"))
+}
+
+fn write_rows(row: Row, count: u64, mut out: BufWriter<File>) -> io::Result<()> {
+    let mut random = Random::new(count);
+    for index in 0..count {
+        row(&mut random, index, count, &mut out)?;
+    }
+    out.flush()
+}
+
+fn write_text(corpus: &Corpus, bytes: usize, mut out: BufWriter<File>) -> Result<()> {
+    let download = shell::cached("bench-package", corpus, |folder| {
+        shell::run(Command::new("apt-get").args(["-qq", "download", corpus.package]).current_dir(folder))
+    })?;
+    // Only printable ASCII, tabs and line feeds stay: the peers refuse or alter some other bytes.
+    let script = format!(
+        r"(dpkg-deb --fsys-tarfile *.deb | {}) 2>/dev/null | head -c {bytes} | tr -c '\t\n -~' '?'",
+        corpus.unpack
+    );
+    let text = shell::output(Command::new("sh").args(["-c", &script]).current_dir(download))?;
+    anyhow::ensure!(!text.is_empty(), "cannot unpack {} with `{script}`", corpus.package);
+    for start in (0..bytes - 1).step_by(text.len()) {
+        out.write_all(&text.as_bytes()[..text.len().min(bytes - 1 - start)])?;
+    }
+    out.write_all(b"\n")?;
+    Ok(out.flush()?)
+}
+
+/// The files under `folder` that a job would read, in order of name, with their sizes.
+pub(super) fn files(folder: &Path) -> Result<Vec<(PathBuf, u64)>> {
+    let mut found = Vec::new();
+    for path in shell::list(folder)? {
+        let metadata = fs::metadata(&path)?;
+        match path.file_name().unwrap_or_default().as_encoded_bytes() {
+            [b'.' | b'_', ..] => {}
+            _ if metadata.is_dir() => found.extend(files(&path)?),
+            _ => found.push((path, metadata.len())),
+        }
+    }
+    Ok(found)
+}
+
+pub(super) fn size(folder: &Path) -> Result<u64> {
+    Ok(files(folder)?.iter().map(|(_, bytes)| bytes).sum())
+}

@@ -1,0 +1,64 @@
+//! Seeded generators of input rows.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+
+type Out = BufWriter<File>;
+
+/// Writes the row with an index, out of a count.
+pub(super) type Row = fn(&mut Random, u64, u64, &mut Out) -> io::Result<()>;
+
+/// SplitMix64.
+pub(super) struct Random(u64);
+
+impl Random {
+    pub(super) fn new(seed: u64) -> Self {
+        Self(seed)
+    }
+
+    fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+
+    fn below(&mut self, limit: u64) -> u64 {
+        self.next() % limit
+    }
+
+    fn fill_with_letters(&mut self, text: &mut [u8]) {
+        const LETTERS: &[u8; 64] = b"+-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+        for chunk in text.chunks_mut(10) {
+            let bits = self.next();
+            for (at, letter) in chunk.iter_mut().enumerate() {
+                *letter = LETTERS[(bits >> (6 * at)) as usize % 64];
+            }
+        }
+    }
+
+    /// Quarters below 100. Their sums are exact in any order, and print alike everywhere below ten million.
+    fn amount(&mut self) -> String {
+        format!("{}.{:02}", self.below(100), self.below(4) * 25)
+    }
+}
+
+/// A line of 100 bytes, whose first ten are the key.
+pub(super) fn tera(random: &mut Random, _: u64, _: u64, out: &mut Out) -> io::Result<()> {
+    let mut line = [b'\n'; 100];
+    random.fill_with_letters(&mut line[..99]);
+    out.write_all(&line)
+}
+
+pub(super) fn amount_for_few_keys(random: &mut Random, _: u64, _: u64, out: &mut Out) -> io::Result<()> {
+    keyed_amount(random.below(1000), random, out)
+}
+
+/// Every one of `count / 5` keys occurs five times on average.
+pub(super) fn amount_for_many_keys(random: &mut Random, _: u64, count: u64, out: &mut Out) -> io::Result<()> {
+    keyed_amount(random.below(count / 5), random, out)
+}
+
+fn keyed_amount(key: u64, random: &mut Random, out: &mut Out) -> io::Result<()> {
+    writeln!(out, "key{key}\titem{}\t{}", random.below(10_000), random.amount())
+}

@@ -1,0 +1,74 @@
+//! `cargo xtask bench`: times the cases of `xtask/bench.toml` beside their peers. See `docs/performance.md`.
+
+mod case;
+mod check;
+mod contest;
+mod data;
+mod floor;
+mod generate;
+mod measure;
+mod options;
+mod table;
+mod tools;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use case::{Case, Suite};
+use contest::Contest;
+use options::{Action, Options};
+use tools::Tools;
+
+pub(crate) const DUCKDB: &str = "duckdb==2.0.1";
+pub(crate) const POLARS: &str = "polars==2.2.0";
+
+pub(crate) fn run(args: &[String]) -> Result<()> {
+    if let [flag, command] = args
+        && flag == measure::FLAG
+    {
+        return measure::serve(command);
+    }
+    let options = Options::parse(args)?;
+    let suite = Suite::load()?;
+    let cases = suite.select(&options)?;
+    let mut tools = Tools::new(suite.words.clone(), options.small);
+    for case in &cases {
+        match options.action {
+            Action::List => println!("{:<24}{}", case.name, case.about),
+            Action::Data => println!("{:<24}{}", case.name, tools.input(&case.input)?.display()),
+            Action::Command => {
+                let contest = Contest::new(case, Path::new(contest::MEMORY), &mut tools, &options)?;
+                contest.commands().for_each(|(who, command)| println!("# {}: {who}\n{command}", case.name));
+            }
+            Action::Time => return time(&cases, &mut tools, &options),
+        }
+    }
+    Ok(())
+}
+
+/// Prints each row as it comes. A case that fails does not stop the rest.
+fn time(cases: &[&Case], tools: &mut Tools, options: &Options) -> Result<()> {
+    let mut failed = Vec::new();
+    let mut table = table::HEADER.to_owned();
+    println!("{table}");
+    for case in cases {
+        let row = contest::hold(case, tools, options).and_then(|outcome| {
+            failed.extend(outcome.failures.iter().map(|(who, _)| format!("{} ({who})", case.name)));
+            outcome.failures.iter().for_each(|(who, why)| eprintln!("{}: {who}: {why:#}", case.name));
+            table::row(case, &outcome, options.small)
+        });
+        let row = row.unwrap_or_else(|error| {
+            eprintln!("{}: {error:#}", case.name);
+            failed.push(case.name.clone());
+            table::failed_row(case)
+        });
+        println!("{row}");
+        table = format!("{table}\n{row}");
+    }
+    let saved = crate::shell::target_dir().join(if options.small { "bench-small.md" } else { "bench.md" });
+    crate::shell::write(&saved, table + "\n")?;
+    eprintln!("The table is also in {}", saved.display());
+    ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
+    Ok(())
+}

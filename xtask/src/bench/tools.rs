@@ -1,0 +1,106 @@
+//! What each `{name}` in a command stands for. Programs are built or installed when first named.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::iter;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::{DUCKDB, POLARS, data};
+use crate::hadoop::Hadoop;
+use crate::{build, python, shell};
+
+const PYSPARK: &str = "pyspark==4.3.0";
+const MRJOB: &str = "mrjob==0.7.4";
+/// mrjob imports `distutils` and `pkg_resources`, which later versions lack.
+const SETUPTOOLS: &str = "setuptools==80.9.0";
+
+const JVM_OPTIONS: [&str; 3] = ["-Xms2g", "-Xmx4g", "-XX:+UseParallelGC"];
+
+pub(super) struct Tools {
+    /// The abbreviations of `bench.toml`.
+    words: BTreeMap<String, String>,
+    programs: BTreeMap<String, String>,
+    small: bool,
+}
+
+impl Tools {
+    pub(super) fn new(words: BTreeMap<String, String>, small: bool) -> Self {
+        Self { words, programs: BTreeMap::new(), small }
+    }
+
+    /// The folder of a data set.
+    pub(super) fn input(&mut self, name: &str) -> Result<PathBuf> {
+        data::get(name, self.small, self)
+    }
+
+    /// Fills in a command that reads the folder `input` and writes the folder `output`.
+    pub(super) fn expand(&mut self, template: &str, input: &Path, output: &Path) -> Result<String> {
+        let mut pieces = template.split('{');
+        let mut command = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let (name, rest) =
+                piece.split_once('}').with_context(|| format!("unclosed {{ in '{template}'"))?;
+            command += &match name {
+                "in" => quote(input),
+                "out" => quote(output),
+                "file" => quote(output.join("part")),
+                "python-files" => quote(shell::root().join("xtask/python/peers")),
+                _ if let Some(set) = name.strip_prefix("data:") => quote(self.input(set)?),
+                _ if let Some(words) = self.words.get(name).cloned() => self.expand(&words, input, output)?,
+                _ => self.program(name)?,
+            };
+            command += rest;
+        }
+        Ok(command)
+    }
+
+    fn program(&mut self, name: &str) -> Result<String> {
+        if let Some(program) = self.programs.get(name) {
+            return Ok(program.clone());
+        }
+        let program = match name {
+            "mr" | "mr-examples" => quote(build::release()?.join(name)),
+            "bench_jobs" => example("mr-examples", name)?,
+            "seq_bench" => example("mr-io", name)?,
+            "python" => quote(python::interpreter(&[DUCKDB, POLARS])?),
+            "python-spark" => quote(python::interpreter(&[PYSPARK])?),
+            "python-mrjob" => quote(python::interpreter(&[MRJOB, SETUPTOOLS])?),
+            _ if let Some(class) = name.strip_prefix("java:") => {
+                let java = Hadoop::get()?.java_with(&JVM_OPTIONS, class);
+                iter::once(java.get_program()).chain(java.get_args()).map(quote).collect::<Vec<_>>().join(" ")
+            }
+            _ => bail!("unknown name {{{name}}} in a command"),
+        };
+        self.programs.insert(name.to_owned(), program.clone());
+        Ok(program)
+    }
+}
+
+fn example(package: &str, name: &str) -> Result<String> {
+    shell::run(&mut shell::cargo(&format!("build --release --package {package} --example {name}")))?;
+    Ok(quote(shell::target_dir().join("release/examples").join(name)))
+}
+
+/// One word for `sh`.
+fn quote(word: impl AsRef<OsStr>) -> String {
+    let word = word.as_ref().to_string_lossy();
+    if word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-=:+".contains(&byte)) {
+        return word.into_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn expands_words_within_words_and_quotes_paths() {
+        let mut tools = Tools::new([("io".into(), "{in}/* {file}".into())].into(), true);
+        let mut expand = |template| tools.expand(template, Path::new("/it's here"), Path::new("/out"));
+        assert_eq!(expand("cp {io}").unwrap(), r"cp '/it'\''s here'/* /out/part");
+        assert_eq!(expand("{oi}").unwrap_err().to_string(), "unknown name {oi} in a command");
+    }
+}
