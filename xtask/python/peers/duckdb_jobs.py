@@ -16,12 +16,12 @@ def table(columns: str) -> str:
 
 QUERIES = {
     "wordcount": f"""
-        select word, count(*) from (select unnest(string_split(replace(line, '\t', ' '), ' ')) word from {LINES})
+        select word, count(*) from (select unnest(string_split(replace(ltrim(line), '\t', ' '), ' ')) word from {LINES})
         where word <> '' group by word order by word""",
     "calculatesum": f"""
         select key, sum(amount), 'null' from {table("key: 'varchar', item: 'varchar', amount: 'double'")}
         group by key order by key""",
-    "terasort": f"select line from {LINES} order by line",
+    "terasort": f"select line from {LINES} order by line[:10]",
 }
 
 

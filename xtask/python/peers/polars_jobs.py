@@ -11,8 +11,10 @@ def table(files: str, **columns: type[pl.DataType]) -> pl.LazyFrame:
 
 
 def wordcount(files: str) -> pl.LazyFrame:
-    words = pl.col("line").str.replace_all("\t", " ", literal=True).str.split(" ").explode()
-    return pl.scan_lines(files).select(word=words).filter(pl.col("word") != "").group_by("word").len().sort("word")
+    word = pl.col("word")
+    rough = pl.scan_lines(files).select(word=pl.col("line").str.strip_chars_start().str.split(" ").explode())
+    counts = rough.group_by("word").len().with_columns(word.str.split("\t")).explode("word")
+    return counts.filter(word != "").group_by("word").agg(pl.sum("len")).sort("word")
 
 
 def calculatesum(files: str) -> pl.LazyFrame:
@@ -21,7 +23,8 @@ def calculatesum(files: str) -> pl.LazyFrame:
 
 
 def terasort(files: str) -> pl.LazyFrame:
-    return pl.scan_lines(files).sort("line")
+    key = pl.col("line").cast(pl.Binary).bin.head(16).bin.reinterpret(dtype=pl.UInt128, endianness="big")
+    return pl.scan_lines(files).sort(key).collect(engine="in-memory").lazy()
 
 
 def main(job: str, source: str, output: str) -> None:
