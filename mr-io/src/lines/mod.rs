@@ -1,7 +1,24 @@
-//! Lines of a file or of one split of it.
+//! Lines of a file, or of one split of it.
+//!
+//! A line ends at LF, CRLF or CR, or at a delimiter of your own. A UTF-8 byte-order mark is dropped,
+//! and a UTF-16 one selects decoding. A line belongs to the split in which the line before it ends,
+//! so however a file is cut, each line is read once.
+//!
+//! ```
+//! use mr_io::lines::{LineOptions, LineReader};
+//!
+//! let mut lines = LineReader::new(&b"one\r\ntwo"[..], &LineOptions::default())?;
+//! assert_eq!(lines.next_line()?, Some((0, &b"one"[..])));
+//! assert_eq!(lines.next_line()?, Some((5, &b"two"[..])));
+//! assert_eq!(lines.next_line()?, None);
+//! # Ok::<(), std::io::Error>(())
+//! ```
 
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::ops::Range;
+mod index;
+mod reader;
+mod source;
+
+pub use reader::{LineReader, MAX_LINE_BYTES};
 
 use crate::codec::Codec;
 
@@ -12,78 +29,8 @@ pub struct LineOptions {
     pub codec: Option<Codec>,
     /// What ends a line, in place of LF, CRLF and CR.
     pub delimiter: Option<Vec<u8>>,
-    /// Lines of this length or more are skipped.
+    /// Lines that take this many bytes or more, their ends included, are skipped.
     pub max_length: Option<usize>,
     /// Whether to decompress on another thread.
     pub read_ahead: bool,
-}
-
-/// Reads lines with their offsets.
-pub struct LineReader {
-    source: BufReader<Box<dyn Read + Send>>,
-    line: Vec<u8>,
-    position: u64,
-    last_start: u64,
-}
-
-impl LineReader {
-    /// Reads a whole stream.
-    pub fn new(source: impl Read + Send + 'static, options: &LineOptions) -> io::Result<Self> {
-        if options.delimiter.is_some() || options.max_length.is_some() {
-            return Err(io::Error::new(io::ErrorKind::Unsupported, "line options are not supported"));
-        }
-        let source: Box<dyn Read + Send> = match options.codec {
-            Some(codec) => codec.reader(source)?,
-            None => Box::new(source),
-        };
-        Ok(Self {
-            source: BufReader::with_capacity(64 << 10, source),
-            line: Vec::new(),
-            position: 0,
-            last_start: u64::MAX,
-        })
-    }
-
-    /// Reads the lines that belong to `range`. The first split of a compressed file has them all.
-    pub fn open(
-        mut file: impl Read + Seek + Send + 'static,
-        range: Range<u64>,
-        options: &LineOptions,
-    ) -> io::Result<Self> {
-        match (options.codec, range.start) {
-            (Some(_), 0) => return Self::new(file, options),
-            (Some(_), _) => return Self::new(io::empty(), &LineOptions::default()),
-            (None, start) => file.seek(SeekFrom::Start(start))?,
-        };
-        let mut reader = Self { position: range.start, last_start: range.end, ..Self::new(file, options)? };
-        if range.start > 0 {
-            reader.next_line()?;
-        }
-        Ok(reader)
-    }
-
-    /// Lends the next line, with its offset.
-    pub fn next_line(&mut self) -> io::Result<Option<(u64, &[u8])>> {
-        let start = self.position;
-        self.line.clear();
-        if start > self.last_start || self.source.read_until(b'\n', &mut self.line)? == 0 {
-            return Ok(None);
-        }
-        self.position += self.line.len() as u64;
-        let line = self.line.strip_suffix(b"\n").unwrap_or(&self.line);
-        Ok(Some((start, line.strip_suffix(b"\r").unwrap_or(line))))
-    }
-
-    /// Copies the next line into `line`, and returns its offset.
-    pub fn read_line(&mut self, line: &mut Vec<u8>) -> io::Result<Option<u64>> {
-        Ok(self.next_line()?.map(|(offset, bytes)| {
-            bytes.clone_into(line);
-            offset
-        }))
-    }
-
-    /// How far reading has come.
-    pub fn position(&self) -> u64 {
-        self.position
-    }
 }

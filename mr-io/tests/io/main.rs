@@ -2,6 +2,7 @@
 
 mod allocations;
 mod fs;
+mod lines;
 mod map_file;
 mod sequence_file;
 mod sequence_file_vectors;

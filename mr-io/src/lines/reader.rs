@@ -1,0 +1,176 @@
+//! Hands out lines from a reused buffer.
+
+use std::io::{self, ErrorKind, Read, Seek};
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::LineOptions;
+use super::index::{End, Index};
+use super::source::Source;
+
+/// The longest line that can be read.
+pub const MAX_LINE_BYTES: usize = 1 << 30;
+
+/// Small enough to stay in the processor's cache between the read and the use.
+const BUFFER_BYTES: usize = 128 << 10;
+/// What is read at a time past a split's end, to finish its last line.
+const TAIL_BYTES: usize = 4 << 10;
+/// A line up to this long is copied with a fixed length, which takes no branch. The buffer has this much slack.
+const SHORT_LINE: usize = 128;
+
+/// Reads lines, each with the offset at which it starts. In compressed and UTF-16 files, offsets count decoded bytes.
+pub struct LineReader {
+    source: Source,
+    buffer: Vec<u8>,
+    /// The offset of the buffer's first byte.
+    base: u64,
+    filled: usize,
+    scanned: usize,
+    index: Index,
+    next_end: usize,
+    /// Where the next line starts in the buffer, and the offset to report for it.
+    start: usize,
+    offset: u64,
+    delimiter_len: usize,
+    max_length: u64,
+    is_last_buffer: bool,
+}
+
+impl LineReader {
+    /// Reads a whole stream.
+    pub fn new(stream: impl Read + Send + 'static, options: &LineOptions) -> io::Result<Self> {
+        Self::over(Source::whole(stream, checked(options)?)?, options)
+    }
+
+    /// Reads the lines that belong to the split `range` of a file that stands at its start.
+    pub fn open(
+        file: impl Read + Seek + Send + 'static,
+        range: Range<u64>,
+        options: &LineOptions,
+    ) -> io::Result<Self> {
+        Self::over(Source::split(file, range, checked(options)?)?, options)
+    }
+
+    fn over(source: Source, options: &LineOptions) -> io::Result<Self> {
+        let mut reader = Self {
+            base: source.start,
+            offset: source.first_line,
+            source,
+            buffer: Vec::new(),
+            filled: 0,
+            scanned: 0,
+            index: Index::new(options.delimiter.as_deref()),
+            next_end: 0,
+            start: 0,
+            delimiter_len: options.delimiter.as_ref().map_or(1, Vec::len),
+            max_length: 0,
+            is_last_buffer: false,
+        };
+        while reader.offset < reader.source.lines.start && reader.step()?.is_some() {}
+        reader.max_length = options.max_length.map_or(u64::MAX, |length| length as u64);
+        Ok(reader)
+    }
+
+    /// Lends the next line, without its end, and gives its offset.
+    #[inline(always)]
+    pub fn next_line(&mut self) -> io::Result<Option<(u64, &[u8])>> {
+        Ok(self.step_to_fitting()?.map(|(offset, line)| (offset, &self.buffer[line])))
+    }
+
+    /// Replaces the contents of `out` with the next line, and gives its offset.
+    #[inline(always)]
+    pub fn read_line(&mut self, out: &mut Vec<u8>) -> io::Result<Option<u64>> {
+        let Some((offset, line)) = self.step_to_fitting()? else { return Ok(None) };
+        out.clear();
+        if line.len() <= SHORT_LINE {
+            out.extend_from_slice(&self.buffer[line.start..][..SHORT_LINE]);
+            out.truncate(line.len());
+        } else {
+            out.extend_from_slice(&self.buffer[line]);
+        }
+        Ok(Some(offset))
+    }
+
+    /// How far into the file reading has come.
+    pub fn position(&self) -> u64 {
+        self.source.file_position.as_ref().map_or(self.offset, |position| position.load(Relaxed))
+    }
+
+    #[inline(always)]
+    fn step_to_fitting(&mut self) -> io::Result<Option<(u64, Range<usize>)>> {
+        loop {
+            match self.step()? {
+                Some((offset, _)) if self.offset - offset >= self.max_length => {}
+                line => return Ok(line),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn step(&mut self) -> io::Result<Option<(u64, Range<usize>)>> {
+        if self.offset >= self.source.lines.end || self.next_end >= self.index.ends.len() && !self.refill()? {
+            return Ok(None);
+        }
+        let end = self.index.ends[self.next_end] as usize;
+        self.next_end += 1;
+        let line = self.start..end >> 1;
+        self.start = (line.end + self.delimiter_len + (end & 1)).min(self.filled);
+        Ok(Some((std::mem::replace(&mut self.offset, self.base + self.start as u64), line)))
+    }
+
+    /// Reads until there is another whole line, or returns false at the end.
+    #[cold]
+    fn refill(&mut self) -> io::Result<bool> {
+        if self.is_last_buffer {
+            return Ok(false);
+        }
+        self.buffer.copy_within(self.start..self.filled, 0);
+        self.base += self.start as u64;
+        self.filled -= self.start;
+        self.scanned -= self.start;
+        (self.start, self.next_end) = (0, 0);
+        loop {
+            self.is_last_buffer = self.read_more()? == 0;
+            self.scanned = self.index.scan(&self.buffer[..self.filled], self.scanned, self.is_last_buffer);
+            if self.is_last_buffer {
+                let after = |&end: &End| (end >> 1) as usize + self.delimiter_len + (end & 1) as usize;
+                if self.index.ends.last().map_or(0, after) < self.filled {
+                    self.index.ends.push((self.filled << 1) as End);
+                }
+            }
+            if self.is_last_buffer || !self.index.ends.is_empty() {
+                return Ok(!self.index.ends.is_empty());
+            }
+        }
+    }
+
+    fn read_more(&mut self) -> io::Result<usize> {
+        if self.filled > MAX_LINE_BYTES {
+            let message = format!("the line at offset {} is longer than the limit of 1 GiB", self.offset);
+            return Err(io::Error::new(ErrorKind::InvalidData, message));
+        }
+        let in_split = self.source.lines.end.saturating_sub(self.base + self.filled as u64);
+        let wanted = match in_split {
+            0 => TAIL_BYTES.max(self.filled).min(BUFFER_BYTES),
+            _ => in_split.min(BUFFER_BYTES as u64) as usize,
+        };
+        if self.buffer.len() < self.filled + wanted + SHORT_LINE {
+            self.buffer.resize(self.filled + wanted + SHORT_LINE, 0);
+        }
+        loop {
+            match self.source.bytes.read(&mut self.buffer[self.filled..][..wanted]) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                count => return count.inspect(|count| self.filled += count),
+            }
+        }
+    }
+}
+
+fn checked(options: &LineOptions) -> io::Result<&LineOptions> {
+    match &options.delimiter {
+        Some(delimiter) if delimiter.is_empty() => {
+            Err(io::Error::new(ErrorKind::InvalidInput, "the line delimiter is empty"))
+        }
+        _ => Ok(options),
+    }
+}

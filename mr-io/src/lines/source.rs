@@ -1,0 +1,114 @@
+//! The plain bytes in which a split's lines lie: where they start, and how they are decoded.
+
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::LineOptions;
+use crate::codec::ReadAhead;
+
+const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
+
+pub(super) struct Source {
+    pub(super) bytes: Box<dyn Read + Send>,
+    /// The offset of the first of `bytes`.
+    pub(super) start: u64,
+    /// The offset to report for the first line, which counts a byte-order mark as its own.
+    pub(super) first_line: u64,
+    /// The offsets at which the lines to be read start.
+    pub(super) lines: Range<u64>,
+    /// How far the file has been read, where offsets do not tell.
+    pub(super) file_position: Option<Arc<AtomicU64>>,
+}
+
+impl Source {
+    pub(super) fn whole(file: impl Read + Send + 'static, options: &LineOptions) -> io::Result<Self> {
+        let position = Arc::<AtomicU64>::default();
+        let file = Tracked { file, position: Arc::clone(&position) };
+        let mut bytes: Box<dyn Read + Send> = match options.codec {
+            Some(codec) if options.read_ahead => Box::new(ReadAhead::new(codec.reader(file)?)?),
+            Some(codec) => codec.reader(file)?,
+            None => Box::new(file),
+        };
+        let head = read_up_to(&mut bytes, UTF8_MARK.len() as u64)?;
+        let start = if head == UTF8_MARK { head.len() as u64 } else { 0 };
+        if is_utf16(&head) {
+            let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+            bytes = Box::new(decoder.strip_bom(true).build(Cursor::new(head).chain(bytes)));
+        } else if start == 0 {
+            bytes = Box::new(Cursor::new(head).chain(bytes));
+        }
+        Ok(Self { bytes, start, first_line: 0, lines: 0..u64::MAX, file_position: Some(position) })
+    }
+
+    /// A file that cannot be entered in the middle is read whole by its first split.
+    pub(super) fn split(
+        mut file: impl Read + Seek + Send + 'static,
+        range: Range<u64>,
+        options: &LineOptions,
+    ) -> io::Result<Self> {
+        let head =
+            if options.codec.is_none() { read_up_to(&mut file, UTF8_MARK.len() as u64)? } else { Vec::new() };
+        if options.codec.is_some() || is_utf16(&head) {
+            return match range.start {
+                0 => Self::whole(Cursor::new(head).chain(file), options),
+                _ => Self::whole(io::empty(), &LineOptions::default()),
+            };
+        }
+        let delimiter = options.delimiter.as_deref().unwrap_or(b"\n");
+        let reach = delimiter.len() as u64;
+        let (start, first_line, first_owned) = match range.start {
+            0 => (if head == UTF8_MARK { head.len() as u64 } else { 0 }, 0, 0),
+            cut => clear_place(&mut file, cut, delimiter).map(|start| (start, start, cut + reach))?,
+        };
+        file.seek(SeekFrom::Start(start))?;
+        let lines = first_owned..range.end.saturating_add(reach);
+        Ok(Self { bytes: Box::new(file), start, first_line, lines, file_position: None })
+    }
+}
+
+fn is_utf16(head: &[u8]) -> bool {
+    matches!(head, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+}
+
+fn read_up_to(source: &mut impl Read, count: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(count as usize);
+    source.take(count).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The last offset at or before `cut` that is inside no occurrence of `delimiter`.
+///
+/// A search from there finds what a search from the start of the file would, even if occurrences overlap.
+fn clear_place(file: &mut (impl Read + Seek), mut cut: u64, delimiter: &[u8]) -> io::Result<u64> {
+    const STEP: u64 = 4096;
+    let reach = delimiter.len() - 1;
+    while reach > 0 && cut > 0 {
+        let start = cut.saturating_sub(STEP + reach as u64);
+        file.seek(SeekFrom::Start(start))?;
+        let window = read_up_to(file, cut - start + reach as u64)?;
+        let is_inside = |place: u64| {
+            let place = (place - start) as usize;
+            (place.saturating_sub(reach)..place)
+                .any(|at| window.get(at..).is_some_and(|rest| rest.starts_with(delimiter)))
+        };
+        let lowest = cut.saturating_sub(STEP);
+        match (lowest..=cut).rev().find(|&place| !is_inside(place)) {
+            Some(place) => return Ok(place),
+            None => cut = lowest,
+        }
+    }
+    Ok(cut)
+}
+
+struct Tracked<R> {
+    file: R,
+    position: Arc<AtomicU64>,
+}
+
+impl<R: Read> Read for Tracked<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.file.read(out).inspect(|&count| _ = self.position.fetch_add(count as u64, Relaxed))
+    }
+}

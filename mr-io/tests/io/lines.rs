@@ -1,0 +1,103 @@
+//! Lines, whole and by splits.
+
+use std::io::Cursor;
+
+use mr_io::lines::{LineOptions, LineReader};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::Value;
+
+use crate::vectors::rows;
+
+type Lines = Vec<(u64, Vec<u8>)>;
+
+/// The lines of each split, when `data` is cut every `size` bytes.
+fn read_splits(data: &[u8], size: usize, options: &LineOptions) -> Vec<Lines> {
+    let read = |start: usize| {
+        let range = start as u64..data.len().min(start.saturating_add(size)) as u64;
+        let mut reader = LineReader::open(Cursor::new(data.to_vec()), range, options).unwrap();
+        let mut line = Vec::new();
+        std::iter::from_fn(|| reader.read_line(&mut line).unwrap().map(|offset| (offset, line.clone())))
+            .collect()
+    };
+    (0..data.len().max(1)).step_by(size).map(read).collect()
+}
+
+fn plain_lines(data: &[u8], delimiter: Option<&[u8]>) -> Lines {
+    let ends: Vec<&[u8]> = delimiter.map_or(vec![b"\r\n", b"\r", b"\n"], |delimiter| vec![delimiter]);
+    let (mut lines, mut start, mut at) = (Vec::new(), 0, 0);
+    while at < data.len() {
+        let Some(end) = ends.iter().find(|end| data[at..].starts_with(end)) else {
+            at += 1;
+            continue;
+        };
+        lines.push((start as u64, data[start..at].to_vec()));
+        at += end.len();
+        start = at;
+    }
+    lines.extend((start < data.len()).then(|| (start as u64, data[start..].to_vec())));
+    lines
+}
+
+#[test]
+fn lines_are_hadoops() {
+    let bytes = |value: &Value| hex::decode(value.as_str().unwrap()).unwrap();
+    // Hadoop reads UTF-16 as if it were UTF-8.
+    for row in rows("lines.jsonl").iter().filter(|row| !bytes(&row["data"]).starts_with(b"\xff\xfe")) {
+        let options = LineOptions {
+            delimiter: row["delimiter"].as_str().map(|_| bytes(&row["delimiter"])),
+            max_length: row["max_length"].as_u64().map(|length| length as usize),
+            ..LineOptions::default()
+        };
+        // The new API's offsets are wrong after a skipped line.
+        let records = row.get("old_api_records").unwrap_or(&row["records"]).as_array().unwrap();
+        let expected: Lines =
+            records.iter().map(|pair| (pair[0].as_u64().unwrap(), bytes(&pair[1]))).collect();
+        let data = bytes(&row["data"]);
+        assert_eq!(read_splits(&data, usize::MAX, &options).concat(), expected, "{row}");
+        for cut in row["split"].as_array().unwrap() {
+            let splits = read_splits(&data, cut["size"].as_u64().unwrap() as usize, &options);
+            assert_eq!(splits.concat(), expected, "{cut} of {row}");
+            if cut.get("differs").is_none() {
+                assert_eq!(Value::from_iter(splits.iter().map(Vec::len)), cut["counts"], "{cut} of {row}");
+            }
+        }
+    }
+}
+
+#[test]
+fn lines_and_their_ends_may_straddle_buffers() {
+    for shift in 0..3 {
+        let data = [vec![b'x'; 300_000 + shift], b"\r\na".repeat(100_000), b"\n\n".repeat(5000)].concat();
+        for delimiter in [None, Some(&b"\r\na"[..]), Some(b"\n\n")] {
+            let options = LineOptions { delimiter: delimiter.map(Vec::from), ..LineOptions::default() };
+            assert!(read_splits(&data, 303_001, &options).concat() == plain_lines(&data, delimiter));
+        }
+    }
+}
+
+#[test]
+fn utf16_is_decoded_once_however_it_is_cut() {
+    for encode in [u16::to_le_bytes, u16::to_be_bytes] {
+        let data: Vec<u8> = "\u{feff}é\r\nb\n".encode_utf16().flat_map(encode).collect();
+        for size in 1..=data.len() {
+            let lines = read_splits(&data, size, &LineOptions::default()).concat();
+            assert_eq!(lines, [(0, "é".into()), (4, "b".into())]);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_cut_gives_each_line_once(
+        data in prop::collection::vec(prop::sample::select(&b"aaab\r\n"[..]), 0..200),
+        delimiter in prop::option::of(prop::collection::vec(prop::sample::select(&b"ab\n"[..]), 1..4)),
+        size in 1..80usize,
+    ) {
+        let expected = plain_lines(&data, delimiter.as_deref());
+        let options = LineOptions { delimiter, ..LineOptions::default() };
+        prop_assert_eq!(read_splits(&data, size, &options).concat(), expected);
+    }
+}
