@@ -3,6 +3,7 @@
 //! Start with [`Job`] for a whole job, and [`Application`] for a whole program. The [`prelude`] has
 //! what both need.
 
+pub mod aggregate;
 mod api;
 mod application;
 mod cache;
