@@ -1,10 +1,14 @@
 //! Ranges of files, and how input files are cut into them.
 
-use std::fmt;
+use std::ffi::OsString;
 use std::ops::Range;
+use std::os::unix::ffi::OsStringExt;
+use std::{fmt, io};
 
 use anyhow::Result;
-use mr_io::fs::Path;
+use byteorder::{BigEndian, ReadBytesExt, WriteBytesExt};
+use mr_io::fs::{FileStatus, Path};
+use mr_io::{Text, Writable};
 use serde::{Deserialize, Serialize};
 
 use super::{InputSplit, list_input_files, old_split_size, split_ranges, split_size};
@@ -33,6 +37,12 @@ impl FileSplit {
     }
 }
 
+impl Default for FileSplit {
+    fn default() -> Self {
+        Self { path: Path::new(""), start: 0, length: 0 }
+    }
+}
+
 impl InputSplit for FileSplit {
     fn length(&self) -> u64 {
         self.length
@@ -49,10 +59,48 @@ impl fmt::Display for FileSplit {
     }
 }
 
+/// Hadoop's bytes: the path as a `Text`, then the start and the length.
+impl Writable for FileSplit {
+    fn java_class() -> &'static str {
+        "org.apache.hadoop.mapreduce.lib.input.FileSplit"
+    }
+
+    fn write(&self, out: &mut Vec<u8>) -> io::Result<()> {
+        Text(self.path.to_os_string().into_vec()).write(out)?;
+        out.write_u64::<BigEndian>(self.start)?;
+        out.write_u64::<BigEndian>(self.length)
+    }
+
+    fn read_fields(&mut self, input: &mut &[u8]) -> io::Result<()> {
+        let mut path = Text::default();
+        path.read_fields(input)?;
+        let (start, length) = (input.read_i64::<BigEndian>()?, input.read_i64::<BigEndian>()?);
+        if start < 0 || length < 0 {
+            let message = format!("a file split cannot start at {start} and be {length} bytes long");
+            return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+        }
+        *self =
+            Self { path: Path::new(OsString::from_vec(path.0)), start: start as u64, length: length as u64 };
+        Ok(())
+    }
+
+    fn print(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(self.to_string().as_bytes());
+    }
+}
+
 /// The splits that Hadoop's `FileInputFormat` makes of the job's input paths.
 pub fn file_splits(job: &JobContext, is_splittable: impl Fn(&Path) -> bool) -> Result<Vec<FileSplit>> {
+    cut_files(&list_input_files(job.conf(), job.fs(), &|_| true)?, job, 1, &is_splittable)
+}
+
+pub(super) fn cut_files(
+    files: &[FileStatus],
+    job: &JobContext,
+    least_size: u64,
+    is_splittable: &dyn Fn(&Path) -> bool,
+) -> Result<Vec<FileSplit>> {
     let conf = job.conf();
-    let files = list_input_files(conf, job.fs(), &|_| true)?;
     let total = files.iter().map(|file| file.len).sum();
     let maps_wanted = crate::settings::number(conf, "mapreduce.job.maps", 1, 0..=usize::MAX)?;
     let mut splits = Vec::with_capacity(files.len());
@@ -63,7 +111,7 @@ pub fn file_splits(job: &JobContext, is_splittable: impl Fn(&Path) -> bool) -> R
             true => split_size(conf, file.block_size)?,
         };
         let split = |(start, length)| FileSplit { path: file.path.clone(), start, length };
-        splits.extend(split_ranges(file.len, size).map(split));
+        splits.extend(split_ranges(file.len, size.max(least_size)).map(split));
     }
     Ok(splits)
 }

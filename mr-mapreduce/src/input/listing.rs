@@ -8,7 +8,7 @@ const INPUT_PATHS: &str = "mapreduce.input.fileinputformat.inputdir";
 const RECURSIVE: &str = "mapreduce.input.fileinputformat.input.dir.recursive";
 const SKIP_SUBDIRECTORIES: &str = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs";
 const MIN_SPLIT_SIZE: &str = "mapreduce.input.fileinputformat.split.minsize";
-const MAX_SPLIT_SIZE: &str = "mapreduce.input.fileinputformat.split.maxsize";
+pub(super) const MAX_SPLIT_SIZE: &str = "mapreduce.input.fileinputformat.split.maxsize";
 
 /// A file's last split may be this many times the split size.
 const LAST_SPLIT_SLACK: f64 = 1.1;
@@ -36,6 +36,11 @@ pub fn add_input_paths(conf: &mut Configuration, comma_separated: &str) {
         c == ',' && depth == 0
     });
     append(conf, paths.map(Path::new));
+}
+
+/// Makes a job read the folders inside its input folders, to any depth.
+pub fn set_input_dir_recursive(conf: &mut Configuration, recursive: bool) {
+    conf.set(RECURSIVE, recursive);
 }
 
 fn append(conf: &mut Configuration, paths: impl IntoIterator<Item = Path>) {
@@ -76,7 +81,17 @@ pub fn list_input_files(
     fs: &dyn FileSystem,
     filter: &dyn Fn(&Path) -> bool,
 ) -> Result<Vec<FileStatus>> {
-    let inputs = input_paths(conf)?;
+    list_paths(&input_paths(conf)?, conf, fs, filter, false)
+}
+
+/// With `map_files`, a MapFile's folder stands for its `data` file.
+pub(super) fn list_paths(
+    inputs: &[Path],
+    conf: &Configuration,
+    fs: &dyn FileSystem,
+    filter: &dyn Fn(&Path) -> bool,
+    map_files: bool,
+) -> Result<Vec<FileStatus>> {
     ensure!(!inputs.is_empty(), "No input paths specified in job");
     let recursive = conf.get_bool(RECURSIVE, false)?;
     let skip_subdirectories = conf.get_bool(SKIP_SUBDIRECTORIES, false)?;
@@ -84,7 +99,7 @@ pub fn list_input_files(
 
     let mut files = Vec::new();
     for input in inputs {
-        let input = fs.qualify(&input)?;
+        let input = fs.qualify(input)?;
         let mut matches = glob(fs, &input)?;
         if matches.is_empty() && input.path().as_encoded_bytes().iter().any(|b| b"*?".contains(b)) {
             bail!("Input pattern {input} matches 0 files");
@@ -100,6 +115,8 @@ pub fn list_input_files(
         while let Some((status, named)) = pending.pop() {
             if !status.is_dir {
                 files.push(status);
+            } else if map_files && let Some(data) = map_file_data(fs, &status.path)? {
+                files.push(data);
             } else if named || recursive {
                 status.refuse_loop()?;
                 let children = fs.list(&status.path)?.into_iter().filter(wanted);
@@ -116,7 +133,18 @@ pub fn list_input_files(
     Ok(files)
 }
 
-fn is_hidden(path: &Path) -> bool {
+/// The `data` file of a folder that holds a MapFile and nothing else.
+fn map_file_data(fs: &dyn FileSystem, folder: &Path) -> Result<Option<FileStatus>> {
+    let mut entries = fs.list(folder)?;
+    entries.retain(|entry| !is_hidden(&entry.path));
+    let belongs = |entry: &FileStatus| {
+        !entry.is_dir && matches!(entry.path.name().as_encoded_bytes(), b"data" | b"index" | b"bloom")
+    };
+    let is_map_file = entries.iter().all(belongs);
+    Ok(entries.into_iter().find(|entry| is_map_file && entry.path.name() == "data"))
+}
+
+pub(crate) fn is_hidden(path: &Path) -> bool {
     matches!(path.name().as_encoded_bytes(), [b'_' | b'.', ..])
 }
 

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use mr_io::codec::Codec;
+use mr_io::fs::Path;
 use mr_io::lines::{LineOptions, LineReader};
 use mr_io::{LongWritable, Text};
 
-use super::{FileSplit, InputFormat, RecordReader, file_splits};
-use crate::{JobContext, Task, settings};
+use super::{FileInputFormat, FileSplit, RecordReader};
+use crate::{Task, settings};
 
 /// Reads each line as a `Text`, with its offset in the file as the key.
 ///
@@ -15,21 +16,16 @@ use crate::{JobContext, Task, settings};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextInputFormat;
 
-impl InputFormat for TextInputFormat {
+impl FileInputFormat for TextInputFormat {
     type Key = LongWritable;
     type Value = Text;
-    type Split = FileSplit;
 
-    fn splits(&self, job: &JobContext) -> Result<Vec<FileSplit>> {
-        file_splits(job, |path| Codec::from_extension(path.name()).is_none_or(Codec::is_splittable))
+    fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<LongWritable, Text>>> {
+        Ok(Box::new(LineRecordReader::open(split, task)?))
     }
 
-    fn record_reader(
-        &self,
-        split: &FileSplit,
-        task: &Task,
-    ) -> Result<Box<dyn RecordReader<LongWritable, Text>>> {
-        Ok(Box::new(LineRecordReader::open(split, task)?))
+    fn is_splittable(&self, path: &Path) -> bool {
+        Codec::from_extension(path.name()).is_none_or(Codec::is_splittable)
     }
 }
 

@@ -2,10 +2,19 @@
 
 mod committer;
 mod format;
+mod lazy;
+mod map_file;
+mod null;
 mod part_file;
+mod sequence_file;
 mod text;
 
 pub use committer::{FileOutputCommitter, OutputCommitter, output_path, set_output_path};
+pub(crate) use format::check_output_name;
 pub use format::{OutputFormat, RecordWriter};
+pub use lazy::LazyOutputFormat;
+pub use map_file::MapFileOutputFormat;
+pub use null::NullOutputFormat;
 pub use part_file::{PartFile, output_codec};
+pub use sequence_file::{SequenceFileAsBinaryOutputFormat, SequenceFileOutputFormat};
 pub use text::TextOutputFormat;

@@ -5,10 +5,15 @@ use std::path::PathBuf;
 use mr_io::Writable;
 use serde_json::Value;
 
-/// The rows of a file in `$MR_VECTORS`, or else in the subset under `tests/vectors`. Never empty.
-pub(crate) fn rows(name: &str) -> Vec<Value> {
+/// A file in `$MR_VECTORS`, or else in the subset under `tests/vectors`.
+pub(crate) fn path(name: &str) -> PathBuf {
     let subset = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/vectors");
-    let path = PathBuf::from(std::env::var_os("MR_VECTORS").unwrap_or_else(|| subset.into())).join(name);
+    PathBuf::from(std::env::var_os("MR_VECTORS").unwrap_or_else(|| subset.into())).join(name)
+}
+
+/// The rows of a vector file. Never empty.
+pub(crate) fn rows(name: &str) -> Vec<Value> {
+    let path = path(name);
     let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     let rows: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(!rows.is_empty(), "{} has no rows", path.display());
