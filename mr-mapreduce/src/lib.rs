@@ -11,6 +11,7 @@ mod cluster;
 mod counters;
 mod engine;
 mod error;
+pub mod history;
 mod ids;
 pub mod input;
 mod job;
@@ -35,7 +36,7 @@ pub use cluster::{
 };
 pub use counters::{
     Counter, CounterEnum, CounterGroup, CounterName, Counters, FileInputFormatCounter,
-    FileOutputFormatCounter, FileSystemCounter, JobCounter, TaskCounter,
+    FileOutputFormatCounter, FileSystemCounter, JobCounter, OneLine, TaskCounter,
 };
 pub use error::{excerpt, permanent};
 pub use ids::{JobId, TaskAttemptId, TaskId, TaskType};

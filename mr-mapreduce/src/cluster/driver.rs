@@ -35,6 +35,8 @@ pub(super) fn start(cluster: &Cluster, job: &Job, context: JobContext) -> Result
     let (handle, events) =
         JobHandle::new(context.job_id().clone(), job.conf(), splits.len(), context.reducers())?;
     let combined = job.plan.has_combiner() && context.reducers() > 0;
+    let watched = Arc::clone(&cluster.slots);
+    handle.recorder().watch_cluster(move || watched.load());
     let slots = Arc::clone(&cluster.slots);
     slots.set_waiting(&handle, true);
     let counters = zero_counters(context.reducers() > 0);

@@ -10,6 +10,7 @@ use mr_conf::Configuration;
 use parking_lot::{Condvar, Mutex};
 
 use super::{AttemptReport, JobPriority, JobReport, JobStatus, State, console};
+use crate::history::Recorder;
 use crate::settings::JOB_NAME;
 use crate::task::{Outcome, now_micros};
 use crate::{Counters, JobId, TaskReport, TaskType};
@@ -24,6 +25,7 @@ struct Shared {
     ended: Condvar,
     kill: AtomicBool,
     events: Sender<Event>,
+    recorder: Recorder,
 }
 
 /// What wakes the thread that drives a job.
@@ -140,8 +142,18 @@ impl JobHandle {
             ended: Condvar::new(),
             kill: false.into(),
             events,
+            recorder: Recorder::default(),
         };
-        Ok((Self(Arc::new(shared)), receiver))
+        let handle = Self(Arc::new(shared));
+        if conf.get_bool("mr.history", true)? {
+            let job = Arc::downgrade(&handle.0);
+            handle.recorder().start(move || job.upgrade().map(Self));
+        }
+        Ok((handle, receiver))
+    }
+
+    pub(crate) fn recorder(&self) -> &Recorder {
+        &self.0.recorder
     }
 
     pub(crate) fn update<T>(&self, change: impl FnOnce(&mut JobReport) -> T) -> T {
@@ -150,14 +162,15 @@ impl JobHandle {
 
     /// Records how the job ended, and wakes those who wait for it.
     pub(crate) fn finish(&self, result: Result<()>) {
-        self.update(|JobReport { status, .. }| {
-            status.ended = Some(now_micros());
-            (status.state, status.error) = match result {
-                Ok(()) => (State::Succeeded, None),
-                Err(_) if self.is_killed() => (State::Killed, Some(format!("{} was killed", status.id))),
-                Err(error) => (State::Failed, Some(format!("{error:#}"))),
-            };
-        });
+        let mut status = self.status();
+        status.ended = Some(now_micros());
+        (status.state, status.error) = match result {
+            Ok(()) => (State::Succeeded, None),
+            Err(_) if self.is_killed() => (State::Killed, Some(format!("{} was killed", status.id))),
+            Err(error) => (State::Failed, Some(format!("{error:#}"))),
+        };
+        self.recorder().finish(&status);
+        self.update(|report| report.status = status);
         self.0.ended.notify_all();
     }
 

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use super::JobHandle;
 use super::handle::Event;
+use crate::history::ClusterLoad;
 use crate::{ClusterMetrics, TaskType};
 
 pub(super) struct Slots(Mutex<Pool>);
@@ -52,6 +53,10 @@ impl Slots {
         }
         pool.slots[index] = Some(task_type);
         Some(Slot { slots: Arc::clone(self), index })
+    }
+
+    pub(super) fn load(&self) -> ClusterLoad {
+        ClusterLoad { id: format!("{}-{self:p}", std::process::id()), metrics: self.metrics() }
     }
 
     pub(super) fn metrics(&self) -> ClusterMetrics {

@@ -32,7 +32,7 @@ impl Counter {
 pub struct CounterGroup {
     pub(super) name: String,
     pub(super) display_name: String,
-    pub(super) counters: Vec<Counter>,
+    pub(crate) counters: Vec<Counter>,
 }
 
 impl CounterGroup {

@@ -106,8 +106,8 @@ fn take_unit(rest: &mut &str) -> Option<String> {
     Some(unit)
 }
 
-/// A name with everything escaped that could start a line or move a terminal's cursor.
-struct OneLine<'a>(&'a str);
+/// Displays a name with everything escaped that could start a line or move a terminal's cursor.
+pub struct OneLine<'a>(pub &'a str);
 
 impl Display for OneLine<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

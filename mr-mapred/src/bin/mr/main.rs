@@ -1,6 +1,9 @@
 //! The `mr` command, which stands in for `hadoop` and `mapred`.
 
+mod cluster;
 mod fs;
+mod job;
+mod monitor;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -33,6 +36,18 @@ const COMMANDS: &[Command] = &[
             "mr fs -put logs hdfs://namenode:8020/data/",
         ],
         run: fs::run,
+    },
+    Command {
+        name: "job",
+        summary: "List, inspect and kill your jobs",
+        examples: &["mr job -list all"],
+        run: job::run,
+    },
+    Command {
+        name: "cluster",
+        summary: "Print the cluster's size and load",
+        examples: &[],
+        run: cluster::run,
     },
     Command {
         name: "version",
