@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use mr_io::codec::Codec;
+use mr_io::lines::{LineOptions, LineReader};
 
-use super::{CODECS, Case, expect};
+use super::{CODECS, Case, expect, read_splits};
 
 pub(super) fn cases(lines: &str) -> [Box<dyn Case>; 5] {
     CODECS.map(|codec| Box::new(Stream { codec, lines: lines.into() }) as _)
@@ -39,6 +40,18 @@ impl Case for Stream {
         let path = self.file(path);
         let mut text = String::new();
         self.codec.reader(File::open(&path)?)?.read_to_string(&mut text)?;
-        expect("the text", &self.lines, &text)
+        expect("the text", &self.lines, &text)?;
+        if !self.codec.is_splittable() {
+            return Ok(());
+        }
+        let options = LineOptions { codec: Some(self.codec), ..LineOptions::default() };
+        let joined = read_splits(&path, |bytes| {
+            let (mut reader, mut text) = (LineReader::open(File::open(&path)?, bytes, &options)?, Vec::new());
+            while let Some((_, line)) = reader.next_line()? {
+                text.extend(line.iter().chain(b"\n"));
+            }
+            Ok(text)
+        })?;
+        expect("the text of the splits", self.lines.as_bytes(), &joined)
     }
 }
