@@ -18,6 +18,7 @@ mod job;
 mod key_field;
 mod metrics;
 pub mod output;
+pub mod partition;
 pub mod prelude;
 mod settings;
 pub mod stages;

@@ -10,6 +10,7 @@ pub use mr_io::{
 
 pub use crate::input::*;
 pub use crate::output::*;
+pub use crate::partition::*;
 pub use crate::stages::*;
 pub use crate::{
     Application, Cluster, Context, CounterEnum, Counters, Job, JobContext, JobCounter, JobReport, Mapper,

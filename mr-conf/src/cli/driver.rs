@@ -120,6 +120,11 @@ impl<'a> ProgramDriver<'a> {
         }
     }
 
+    /// Each program's name and description, sorted by name.
+    pub fn programs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.programs.iter().map(|listed| (listed.name.as_str(), listed.description.as_str()))
+    }
+
     fn usage(&self) -> String {
         let width = self.programs.iter().map(|listed| listed.name.len()).max().unwrap_or(0);
         let lines =

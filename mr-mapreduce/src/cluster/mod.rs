@@ -67,7 +67,7 @@ impl Cluster {
         Ok(self.slots.metrics())
     }
 
-    fn context(&self, conf: &Configuration) -> Result<JobContext> {
+    pub(crate) fn context(&self, conf: &Configuration) -> Result<JobContext> {
         let id = new_job_id();
         let settings = Settings::read(conf, self.resources)?;
         let fs = self.fs.clone().map_or_else(|| file_systems(conf), Ok)?;
@@ -87,7 +87,7 @@ pub fn file_systems(conf: &Configuration) -> Result<Arc<dyn FileSystem>> {
 }
 
 /// Unique on this machine: the time and the process make the tracker's name, which tools expect to be digits.
-fn new_job_id() -> JobId {
+pub(crate) fn new_job_id() -> JobId {
     static LAST: AtomicU32 = AtomicU32::new(0);
     let tracker = format!("{}{:07}", now_micros() / 1_000_000, std::process::id());
     JobId::new(&tracker, LAST.fetch_add(1, Relaxed) + 1)

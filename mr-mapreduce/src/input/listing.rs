@@ -28,6 +28,12 @@ pub fn add_input_path(conf: &mut Configuration, path: impl Into<Path>) {
     append(conf, [path.into()]);
 }
 
+/// Makes a file, directory or pattern a job's only input.
+pub fn set_input_path(conf: &mut Configuration, path: impl Into<Path>) {
+    conf.unset(INPUT_PATHS);
+    add_input_path(conf, path);
+}
+
 /// Adds several inputs. A comma inside braces belongs to the pattern and separates nothing.
 pub fn add_input_paths(conf: &mut Configuration, comma_separated: &str) {
     let mut depth = 0_usize;

@@ -27,6 +27,22 @@ pub fn output_path(conf: &Configuration) -> Result<Path> {
     Ok(Path::unescape(&conf.require(OUTPUT_PATH).context("the job has no output folder")?))
 }
 
+/// The output folder, which must not exist yet, its parent, and how the names of hidden siblings start.
+pub(super) fn beside_output(
+    conf: &Configuration,
+    fs: &dyn FileSystem,
+    kind: &str,
+) -> Result<(Path, Path, String)> {
+    let output = fs.qualify(&output_path(conf)?)?;
+    let parent = match output.parent() {
+        Some(parent) if !fs.exists(&output)? => parent,
+        _ => bail!("output directory {output} already exists"),
+    };
+    // Cut short, so that the sibling's name is legal wherever the output's is.
+    let short_name: String = output.name().to_string_lossy().chars().take(48).collect();
+    Ok((output, parent, format!(".{short_name}.{kind}-")))
+}
+
 /// Makes a job's output visible. The tracker calls it in the submitting process, from one thread.
 ///
 /// `()` is the committer that does nothing.
@@ -75,14 +91,7 @@ pub struct FileOutputCommitter {
 impl FileOutputCommitter {
     /// Fails if the job's output folder is not set or exists already.
     pub fn new(job: &JobContext) -> Result<Self> {
-        let output = job.fs().qualify(&output_path(job.conf())?)?;
-        let parent = match output.parent() {
-            Some(parent) if !job.fs().exists(&output)? => parent,
-            _ => bail!("output directory {output} already exists"),
-        };
-        // Cut short, so that the staging folder's name is legal wherever the output's is.
-        let short_name: String = output.name().to_string_lossy().chars().take(48).collect();
-        let prefix = format!(".{short_name}.staging-");
+        let (output, parent, prefix) = beside_output(job.conf(), job.fs(), "staging")?;
         let staging = parent.join(format!("{prefix}{}", job.job_id()));
         let mark_success = job.conf().get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)?;
         Ok(Self {

@@ -7,6 +7,7 @@ mod map_file;
 mod null;
 mod part_file;
 mod sequence_file;
+mod temp_folder;
 mod text;
 
 pub use committer::{FileOutputCommitter, OutputCommitter, output_path, set_output_path};
@@ -16,5 +17,7 @@ pub use lazy::LazyOutputFormat;
 pub use map_file::MapFileOutputFormat;
 pub use null::NullOutputFormat;
 pub use part_file::{PartFile, output_codec};
+pub(crate) use sequence_file::class_of;
 pub use sequence_file::{SequenceFileAsBinaryOutputFormat, SequenceFileOutputFormat};
+pub use temp_folder::TempFolder;
 pub use text::TextOutputFormat;

@@ -3,9 +3,15 @@
 mod field_selection;
 mod folds;
 mod identity;
+mod inverse;
 mod key_fields;
+mod regex;
+mod token_counter;
 
 pub use field_selection::{FieldSelectionMapper, FieldSelectionReducer};
 pub use folds::{Max, Min, Sum, Summable};
 pub use identity::Identity;
+pub use inverse::Inverse;
 pub use key_fields::{KeyFieldBasedComparator, KeyFieldBasedPartitioner};
+pub use regex::RegexMapper;
+pub use token_counter::TokenCounter;

@@ -40,6 +40,19 @@ struct TaskParts {
 }
 
 impl Task {
+    /// A stand-in that no tracker knows of, for reading `split` in the driver.
+    pub(crate) fn untracked(job: &JobContext, split: Split) -> Self {
+        Self(Arc::new(TaskParts {
+            job: job.clone(),
+            id: TaskAttemptId::new(crate::TaskId::new(job.job_id().clone(), TaskType::Map, 0), 0),
+            split: Some(Arc::new(split)),
+            output_dir: None,
+            spare_threads: 0,
+            live: Arc::default(),
+            work_dir: OnceLock::new(),
+        }))
+    }
+
     /// Names this attempt, its task and its job.
     pub fn attempt_id(&self) -> &TaskAttemptId {
         &self.0.id

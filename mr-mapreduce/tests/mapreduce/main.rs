@@ -8,6 +8,8 @@ mod input_vectors;
 mod key_field;
 mod listing;
 mod model;
+mod partition;
 mod probe;
+mod regex;
 mod sandbox;
 mod vectors;
