@@ -16,16 +16,15 @@ pub(crate) struct TeraInputFormat {
     pub(crate) whole_files: bool,
 }
 
-impl InputFormat for TeraInputFormat {
+impl FileInputFormat for TeraInputFormat {
     type Key = Text;
     type Value = Text;
-    type Split = FileSplit;
 
-    fn splits(&self, job: &JobContext) -> Result<Vec<FileSplit>> {
-        file_splits(job, |_| !self.whole_files)
+    fn is_splittable(&self, _: &Path) -> bool {
+        !self.whole_files
     }
 
-    fn record_reader(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<Text, Text>>> {
+    fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<Text, Text>>> {
         Ok(Box::new(TeraReader::new(task.open_input(&split.path)?, split)?))
     }
 }

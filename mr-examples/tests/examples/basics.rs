@@ -45,3 +45,27 @@ fn secondarysort_orders_each_group() {
 fn help_lists_the_programs() {
     assert!(Sandbox::new().run("--help").stdout.contains("\n  wordcount "));
 }
+
+#[test]
+fn recordcounter_counts_five_lines_to_a_map_and_can_run_again() {
+    let sandbox = Sandbox::with_input("error\nfine\nerror \n\nerror\r\nError\n".repeat(2));
+    for (settings, maps) in [("", 3), ("-D mapreduce.input.lineinputformat.linespermap=2", 6)] {
+        let printed = sandbox.run(&format!("recordcounter {settings} in out"));
+        assert_eq!(printed.stdout, "Error num:4\nTotal num:12\n");
+        assert_eq!(printed.counter("Launched map tasks"), maps);
+        assert_eq!(sandbox.output("out"), "");
+    }
+    sandbox.fails(1, "recordcounter missing out", "does not exist");
+}
+
+#[test]
+fn recordcounter_never_replaces_data() {
+    for (name, contents) in
+        [("out/part-r-00000", "data"), ("out/notes", ""), ("out/part-0/inner", ""), ("out", "")]
+    {
+        let sandbox = Sandbox::with_input("error\n");
+        sandbox.write(name, contents);
+        sandbox.fails(1, "recordcounter in out", "already exists");
+        assert!(sandbox.path(name).exists());
+    }
+}

@@ -153,6 +153,15 @@ macro_rules! any_writable {
                 Self::$variant(value)
             }
         })*
+
+        $(impl TryFrom<AnyWritable> for $name {
+            /// The value, which is of another class.
+            type Error = AnyWritable;
+
+            fn try_from(any: AnyWritable) -> Result<Self, AnyWritable> {
+                if let AnyWritable::$variant(value) = any { Ok(value) } else { Err(any) }
+            }
+        })*
     };
 }
 

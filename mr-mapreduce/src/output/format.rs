@@ -27,6 +27,21 @@ pub trait OutputFormat<K, V>: Send + Sync + 'static {
     }
 }
 
+/// For a job that chooses its format at run time.
+impl<K: 'static, V: 'static> OutputFormat<K, V> for Box<dyn OutputFormat<K, V>> {
+    fn named_writer(&self, task: &Task, name: &std::path::Path) -> Result<Box<dyn RecordWriter<K, V>>> {
+        self.as_ref().named_writer(task, name)
+    }
+
+    fn record_writer(&self, task: &Task) -> Result<Box<dyn RecordWriter<K, V>>> {
+        self.as_ref().record_writer(task)
+    }
+
+    fn committer(&self, job: &JobContext) -> Result<Box<dyn OutputCommitter>> {
+        self.as_ref().committer(job)
+    }
+}
+
 /// Takes one task's output records. A closure of `(&K, &V)` is one.
 pub trait RecordWriter<K, V> {
     /// Writes a record.
