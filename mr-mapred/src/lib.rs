@@ -1,1 +1,3 @@
 //! Hadoop's old `mapred` API and Streaming.
+
+pub mod streaming;

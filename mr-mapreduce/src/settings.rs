@@ -12,8 +12,15 @@ pub(crate) const REDUCES: &str = "mapreduce.job.reduces";
 pub(crate) const JOB_NAME: &str = "mapreduce.job.name";
 
 /// Every key under `mr.` that some crate of this project reads.
-const OWN_KEYS: &[&str] =
-    &["mr.api", "mr.combine.passes", "mr.history", "mr.memory", "mr.slots", "mr.task.isolation"];
+const OWN_KEYS: &[&str] = &[
+    "mr.api",
+    "mr.combine.passes",
+    "mr.history",
+    "mr.memory",
+    "mr.slots",
+    "mr.streaming.show.stderr",
+    "mr.task.isolation",
+];
 
 const MAX_REDUCERS: usize = 1_000_000;
 /// Sort buffers hold 32-bit offsets.

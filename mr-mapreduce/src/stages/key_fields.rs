@@ -41,6 +41,11 @@ impl KeyFieldBasedComparator {
         Ok(Self(options.map(|options| parse(conf, &options, Self::OPTIONS)).transpose()?))
     }
 
+    /// Whether it looks at parts of keys, so that keys which differ can tie.
+    pub fn has_options(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Appends bytes that sort as `key` does, for [`Stages::sort_by_bytes`](crate::Stages::sort_by_bytes).
     #[inline]
     pub fn write_sort_key(&self, key: &[u8], out: &mut Vec<u8>) {

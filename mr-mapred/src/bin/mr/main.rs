@@ -4,12 +4,15 @@ mod cluster;
 mod fs;
 mod job;
 mod monitor;
+mod streaming;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use mr_conf::Usage;
+use mr_mapreduce::Application;
 
 /// The release of Hadoop whose behaviour we match.
 const HADOOP_VERSION: &str = "3.5.0";
@@ -27,6 +30,20 @@ struct Command {
 }
 
 const COMMANDS: &[Command] = &[
+    Command {
+        name: "streaming",
+        summary: "Run a job whose mapper and reducer are commands",
+        examples: &[
+            "mr streaming -input books -output counts -files map.py -mapper map.py -reducer 'uniq -c'",
+        ],
+        run: streaming::run,
+    },
+    Command {
+        name: "jar",
+        summary: "Run a Streaming job with Hadoop's log lines, for mrjob",
+        examples: &["mr jar hadoop-streaming.jar -input logs -output errors -mapper 'grep ERROR'"],
+        run: streaming::run_jar,
+    },
     Command {
         name: "fs",
         summary: "List, read, copy and delete files, local or on HDFS",
@@ -58,12 +75,21 @@ const COMMANDS: &[Command] = &[
 ];
 
 fn main() -> ExitCode {
-    dispatch(std::env::args_os().skip(1).collect()).unwrap_or_else(|error| {
+    let args: Vec<_> = std::env::args_os().skip(1).collect();
+    // `mr fs` runs no jobs, and has its own way of cleaning up after a signal.
+    if args.first().is_some_and(|command| command == "fs") {
+        return run(args);
+    }
+    Application::new().job(mr_mapred::streaming::job).run_with(|| Ok(run(args)))
+}
+
+fn run(args: Vec<OsString>) -> ExitCode {
+    dispatch(args).unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
             return ExitCode::SUCCESS;
         }
         complain(format_args!("mr: {error:#}"));
-        ExitCode::FAILURE
+        if error.is::<Usage>() { USAGE_ERROR.into() } else { ExitCode::FAILURE }
     })
 }
 

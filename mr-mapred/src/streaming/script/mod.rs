@@ -1,0 +1,211 @@
+//! A command as a mapper, combiner or reducer.
+//!
+//! Records gather in a buffer. When it is full, the task's own thread writes it to the command and
+//! reads whatever the command has printed meanwhile, so neither side can block the other.
+
+mod command;
+mod environment;
+mod messages;
+mod process;
+mod protocol;
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use mr_conf::Configuration;
+use mr_io::AnyWritable;
+use mr_mapreduce::{Context, Mapper, PerTask, Reducer, Task, Values};
+
+use command::CommandLine;
+pub(super) use environment::COMMAND_ENV;
+use messages::Messages;
+use process::{Listener, Process};
+pub(super) use protocol::Protocol;
+use protocol::{Decoder, Encoder};
+
+use super::Role;
+use super::cell::Cell;
+
+/// How much input gathers before it is sent.
+const BLOCK_BYTES: usize = 128 << 10;
+
+/// Runs a command once for each task, or for each call of the combiner, and emits its output as `T`s.
+#[derive(Clone)]
+pub(super) struct Script<T> {
+    plan: Arc<Plan>,
+    running: PerTask<Running>,
+    emits: PhantomData<T>,
+}
+
+struct Plan {
+    role: Role,
+    command: CommandLine,
+    encoder: Encoder,
+    decoder: Decoder,
+    must_exit_zero: bool,
+    /// How long a background process may keep the output open in silence after the command has ended.
+    linger: Duration,
+}
+
+struct Running {
+    process: Process,
+    messages: Messages,
+    input: Vec<u8>,
+    /// Hadoop drops the output and counters of a reducer that gets no records.
+    is_heard: bool,
+}
+
+impl<T: Cell> Script<T> {
+    pub(super) fn new(conf: &Configuration, role: Role) -> Result<Self> {
+        let linger =
+            u64::try_from(conf.get_long("stream.joindelay.milli", 0)?).ok().filter(|&millis| millis > 0);
+        let plan = Plan {
+            role,
+            command: CommandLine::read(conf, role)?,
+            encoder: Encoder::new(conf, role)?,
+            decoder: Decoder::new(conf, role)?,
+            must_exit_zero: conf.get_bool("stream.non.zero.exit.is.failure", true)?,
+            linger: Duration::from_millis(linger.unwrap_or(2000)),
+        };
+        Ok(Self { plan: Arc::new(plan), running: PerTask::default(), emits: PhantomData })
+    }
+
+    fn start(&mut self, task: &Task) -> Result<()> {
+        let Plan { role, command, .. } = &*self.plan;
+        let child =
+            command.spawn(task).with_context(|| format!("cannot start the {} `{command}`", role.name()))?;
+        self.running.set(Running {
+            process: Process::new(child)?,
+            messages: Messages::new(task.conf())?,
+            input: Vec::new(),
+            is_heard: *role == Role::Mapper,
+        });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn feed<I: Cell>(&mut self, key: &I, value: &I, cx: &mut Context<T, T>) -> Result<()> {
+        let running = self.running.get()?;
+        running.is_heard = true;
+        self.plan.encoder.encode(key, value, &mut running.input)?;
+        if running.input.len() >= BLOCK_BYTES { running.send(&self.plan, cx) } else { Ok(()) }
+    }
+
+    fn finish(&mut self, cx: &mut Context<T, T>) -> Result<()> {
+        let (plan, mut running) = (&*self.plan, self.running.take()?);
+        running.send(plan, cx)?;
+        let Running { process, messages, is_heard, .. } = &mut running;
+        let mut relay = Relay { plan, messages, is_heard: *is_heard, cx };
+        let (status, rest) = process.finish(plan.linger, &mut relay)?;
+        if plan.must_exit_zero && !status.success() {
+            let hint = plan.command.hint(relay.cx);
+            anyhow::bail!(
+                "{} {}{}{hint}",
+                plan.subject(),
+                command::ending(status),
+                relay.messages.last_lines()
+            );
+        }
+        relay.output(rest, true).map(drop)
+    }
+
+    fn has_stopped_reading(&self) -> bool {
+        self.running.peek().is_some_and(|running| !running.process.is_reading())
+    }
+}
+
+impl Plan {
+    fn subject(&self) -> String {
+        format!("the {} `{}`", self.role.name(), self.command)
+    }
+}
+
+impl Running {
+    #[inline(never)]
+    fn send<T: Cell>(&mut self, plan: &Plan, cx: &mut Context<T, T>) -> Result<()> {
+        let mut relay = Relay { plan, messages: &mut self.messages, is_heard: self.is_heard, cx };
+        self.process.send(&self.input, &mut relay)?;
+        self.input.clear();
+        Ok(())
+    }
+}
+
+/// Passes what a command prints on to its task.
+struct Relay<'a, 'task, T> {
+    plan: &'a Plan,
+    messages: &'a mut Messages,
+    is_heard: bool,
+    cx: &'a mut Context<'task, T, T>,
+}
+
+impl<T: Cell> Listener for Relay<'_, '_, T> {
+    fn task(&self) -> &Task {
+        self.cx
+    }
+
+    fn output(&mut self, bytes: &[u8], is_last: bool) -> Result<usize> {
+        if !self.is_heard {
+            return Ok(bytes.len());
+        }
+        let decoded = self.plan.decoder.decode(bytes, is_last, self.cx);
+        decoded.with_context(|| format!("in the output of {}", self.plan.subject()))
+    }
+
+    fn messages(&mut self, bytes: &[u8], is_last: bool) -> usize {
+        let (task, is_heard) = (self.cx.task(), self.is_heard);
+        self.messages.read(bytes, is_last, task, |group, name, amount| {
+            if is_heard {
+                self.cx.increment((group, name), amount);
+            }
+        })
+    }
+
+    fn warn(&mut self, warning: &str) {
+        self.messages.show(format!("warning: {} {warning}\n", self.plan.subject()).as_bytes());
+    }
+}
+
+impl<T: Cell> Mapper<AnyWritable, AnyWritable> for Script<T> {
+    type KeyOut = T;
+    type ValueOut = T;
+
+    fn setup(&mut self, cx: &mut Context<T, T>) -> Result<()> {
+        self.start(cx)
+    }
+
+    #[inline]
+    fn map(&mut self, key: &AnyWritable, value: &AnyWritable, cx: &mut Context<T, T>) -> Result<()> {
+        self.feed(key, value, cx)
+    }
+
+    fn cleanup(&mut self, cx: &mut Context<T, T>) -> Result<()> {
+        self.finish(cx)
+    }
+
+    fn is_done(&self) -> bool {
+        self.has_stopped_reading()
+    }
+}
+
+impl<T: Cell> Reducer<T, T> for Script<T> {
+    type KeyOut = T;
+    type ValueOut = T;
+
+    fn setup(&mut self, cx: &mut Context<T, T>) -> Result<()> {
+        self.start(cx)
+    }
+
+    #[inline]
+    fn reduce(&mut self, key: &T, values: &mut Values<T, T>, cx: &mut Context<T, T>) -> Result<()> {
+        while let Some(value) = values.next()? {
+            self.feed(key, value, cx)?;
+        }
+        Ok(())
+    }
+
+    fn cleanup(&mut self, cx: &mut Context<T, T>) -> Result<()> {
+        self.finish(cx)
+    }
+}
