@@ -69,3 +69,16 @@ fn recordcounter_never_replaces_data() {
         assert!(sandbox.path(name).exists());
     }
 }
+
+#[test]
+fn completions_name_the_programs() {
+    let sandbox = Sandbox::new();
+    for shell in ["zsh", "fish"] {
+        assert!(sandbox.run(&format!("completions {shell}")).stdout.contains(" terasort "));
+    }
+    let ask = "COMP_WORDS=(mr-examples tera); COMP_CWORD=1; _mr_examples; echo ${COMPREPLY[@]}";
+    let script = sandbox.run("completions bash").stdout + ask;
+    let offered = std::process::Command::new("bash").args(["-c", &script]).output().unwrap().stdout;
+    assert_eq!(offered, b"teragen terasort teravalidate\n");
+    sandbox.fails(2, "completions csh", "bash|zsh|fish");
+}

@@ -1,5 +1,9 @@
 //! Runs the `mr-examples` binary as a user would.
 
 mod basics;
+mod computing;
+mod records;
 mod sandbox;
+mod sorting;
 mod tera;
+mod words;

@@ -1,5 +1,6 @@
 //! Checks against real Hadoop. Each suite is one module and one row of [`SUITES`].
 
+mod examples;
 mod formats;
 
 use std::path::Path;
@@ -12,7 +13,7 @@ use crate::shell;
 /// A suite's name, and the function that runs it in an empty folder. An `Err` counts as one failure.
 type Suite = (&'static str, fn(&Hadoop, &Path, &mut Report) -> Result<()>);
 
-const SUITES: &[Suite] = &[("formats", formats::run)];
+const SUITES: &[Suite] = &[("examples", examples::run), ("formats", formats::run)];
 
 pub(crate) fn run(names: &[String]) -> Result<()> {
     let find = |name: &String| {
