@@ -4,9 +4,9 @@ use std::io;
 
 use zstd::zstd_safe::{self, CCtx, CParameter};
 
-use super::Codec;
 use super::blocks::{BlockFormat, BlockPacker};
 use super::deflate::{self, Wrapper};
+use super::{Codec, short_deflate};
 
 /// Compresses many buffers, each to a complete stream, and keeps its tables between them.
 ///
@@ -51,8 +51,12 @@ impl Compressor {
             Engine::Flate(engine) => {
                 let mut wrapper = Wrapper::new(self.codec);
                 out.extend_from_slice(wrapper.header());
-                engine.reset();
-                deflate::pack(engine, plain, true, out)?;
+                if plain.len() <= short_deflate::MAX_LENGTH {
+                    short_deflate::pack(plain, out);
+                } else {
+                    engine.reset();
+                    deflate::pack(engine, plain, true, out)?;
+                }
                 wrapper.update(plain);
                 wrapper.append_trailer(out);
                 Ok(())

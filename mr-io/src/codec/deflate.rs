@@ -43,8 +43,8 @@ impl Wrapper {
     pub(super) fn header(&self) -> &'static [u8] {
         match self {
             Self::Zlib { .. } => &[0x78, 0x9c],
-            // No name, time or operating system, so that equal data gives equal files.
-            Self::Gzip { .. } => &[0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff],
+            // Hadoop's header: no name or time, so that equal data gives equal files.
+            Self::Gzip { .. } => &[0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0],
         }
     }
 

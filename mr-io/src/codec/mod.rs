@@ -26,6 +26,7 @@
 
 mod blocks;
 mod bzip2_join;
+mod bzip2_split;
 mod compressor;
 mod decompressor;
 mod deflate;
@@ -34,6 +35,7 @@ mod input;
 mod lz4_frames;
 mod pool;
 mod read_ahead;
+mod short_deflate;
 mod streams;
 
 use std::ffi::OsStr;
@@ -46,6 +48,8 @@ pub use decompressor::Decompressor;
 pub use encoder::Encoder;
 pub use pool::OrderedPool;
 pub use read_ahead::ReadAhead;
+
+pub(crate) use bzip2_split::Bzip2Split;
 
 use blocks::{BlockFormat, BlockReader};
 use input::Input;

@@ -2,7 +2,9 @@
 //!
 //! A line ends at LF, CRLF or CR, or at a delimiter of your own. A UTF-8 byte-order mark is dropped,
 //! and a UTF-16 one selects decoding. A line belongs to the split in which the line before it ends,
-//! so however a file is cut, each line is read once.
+//! so however a file is cut, each line is read once. A file that cannot be entered in the middle is read
+//! whole by its first split: UTF-16, any codec but bzip2, and bzip2 with a delimiter that can overlap
+//! itself, such as two LFs.
 //!
 //! ```
 //! use mr_io::lines::{LineOptions, LineReader};
@@ -33,4 +35,11 @@ pub struct LineOptions {
     pub max_length: Option<usize>,
     /// Whether to decompress on another thread.
     pub read_ahead: bool,
+}
+
+impl LineOptions {
+    /// The length of a line's end, with CRLF counted as its LF.
+    fn delimiter_len(&self) -> usize {
+        self.delimiter.as_ref().map_or(1, Vec::len)
+    }
 }

@@ -32,6 +32,7 @@ pub struct LineReader {
     start: usize,
     offset: u64,
     delimiter_len: usize,
+    /// Lines that take this many bytes are skipped. It is 0 on the way to the split's first line.
     max_length: u64,
     is_last_buffer: bool,
 }
@@ -62,7 +63,7 @@ impl LineReader {
             index: Index::new(options.delimiter.as_deref()),
             next_end: 0,
             start: 0,
-            delimiter_len: options.delimiter.as_ref().map_or(1, Vec::len),
+            delimiter_len: options.delimiter_len(),
             max_length: 0,
             is_last_buffer: false,
         };
@@ -100,10 +101,17 @@ impl LineReader {
     fn step_to_fitting(&mut self) -> io::Result<Option<(u64, Range<usize>)>> {
         loop {
             match self.step()? {
-                Some((offset, _)) if self.offset - offset >= self.max_length => {}
+                Some((offset, _))
+                    if self.offset - offset >= self.max_length && self.is_too_long(offset..self.offset) => {}
                 line => return Ok(line),
             }
         }
+    }
+
+    /// Whether a line that takes up these offsets is skipped. A byte-order mark does not count.
+    #[cold]
+    fn is_too_long(&self, line: Range<u64>) -> bool {
+        line.end - line.start.max(self.source.start) >= self.max_length
     }
 
     #[inline(always)]
@@ -124,12 +132,19 @@ impl LineReader {
         if self.is_last_buffer {
             return Ok(false);
         }
-        self.buffer.copy_within(self.start..self.filled, 0);
-        self.base += self.start as u64;
-        self.filled -= self.start;
-        self.scanned -= self.start;
-        (self.start, self.next_end) = (0, 0);
+        self.index.ends.clear();
+        self.next_end = 0;
         loop {
+            // A line that will be skipped is not kept, and not followed past the end of the split.
+            let reached = self.base + self.scanned as u64;
+            if self.is_too_long(self.offset..reached) {
+                if reached >= self.source.lines.end {
+                    self.offset = reached;
+                    return Ok(false);
+                }
+                self.start = self.scanned;
+            }
+            self.drop_used_bytes();
             self.is_last_buffer = self.read_more()? == 0;
             self.scanned = self.index.scan(&self.buffer[..self.filled], self.scanned, self.is_last_buffer);
             if self.is_last_buffer {
@@ -144,6 +159,16 @@ impl LineReader {
         }
     }
 
+    fn drop_used_bytes(&mut self) {
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.filled, 0);
+            self.base += self.start as u64;
+            self.filled -= self.start;
+            self.scanned -= self.start;
+            self.start = 0;
+        }
+    }
+
     fn read_more(&mut self) -> io::Result<usize> {
         if self.filled > MAX_LINE_BYTES {
             let message = format!("the line at offset {} is longer than the limit of 1 GiB", self.offset);
@@ -152,13 +177,18 @@ impl LineReader {
         let in_split = self.source.lines.end.saturating_sub(self.base + self.filled as u64);
         let wanted = match in_split {
             0 => TAIL_BYTES.max(self.filled).min(BUFFER_BYTES),
+            // A stream may be short, so its buffer grows with what it has given.
+            _ if self.source.lines.end == u64::MAX => {
+                let given = self.base - self.source.start + self.filled as u64;
+                given.saturating_mul(4).clamp(TAIL_BYTES as u64, BUFFER_BYTES as u64) as usize
+            }
             _ => in_split.min(BUFFER_BYTES as u64) as usize,
         };
         if self.buffer.len() < self.filled + wanted + SHORT_LINE {
             self.buffer.resize(self.filled + wanted + SHORT_LINE, 0);
         }
         loop {
-            match self.source.bytes.read(&mut self.buffer[self.filled..][..wanted]) {
+            match self.source.read(&mut self.buffer[self.filled..][..wanted], self.delimiter_len) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 count => return count.inspect(|count| self.filled += count),
             }

@@ -1,15 +1,16 @@
 //! Lines, whole and by splits.
 
-use std::io::Cursor;
+use std::io::{self, Cursor, Read};
 
 use mr_io::lines::{LineOptions, LineReader};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
+use crate::allocations::bytes_allocated;
 use crate::vectors::rows;
 
-type Lines = Vec<(u64, Vec<u8>)>;
+pub(crate) type Lines = Vec<(u64, Vec<u8>)>;
 
 /// The lines of each split, when `data` is cut every `size` bytes.
 fn read_splits(data: &[u8], size: usize, options: &LineOptions) -> Vec<Lines> {
@@ -23,7 +24,7 @@ fn read_splits(data: &[u8], size: usize, options: &LineOptions) -> Vec<Lines> {
     (0..data.len().max(1)).step_by(size).map(read).collect()
 }
 
-fn plain_lines(data: &[u8], delimiter: Option<&[u8]>) -> Lines {
+pub(crate) fn plain_lines(data: &[u8], delimiter: Option<&[u8]>) -> Lines {
     let ends: Vec<&[u8]> = delimiter.map_or(vec![b"\r\n", b"\r", b"\n"], |delimiter| vec![delimiter]);
     let (mut lines, mut start, mut at) = (Vec::new(), 0, 0);
     while at < data.len() {
@@ -87,6 +88,35 @@ fn utf16_is_decoded_once_however_it_is_cut() {
     }
 }
 
+#[test]
+fn a_byte_order_mark_does_not_count_towards_the_maximum_length() {
+    let options = LineOptions { max_length: Some(4), ..LineOptions::default() };
+    assert_eq!(read_splits(b"\xef\xbb\xbfab\nabc\n", 2, &options).concat(), [(0, "ab".into())]);
+}
+
+#[test]
+fn skipped_lines_are_not_held_in_memory() {
+    let options = LineOptions { max_length: Some(100), ..LineOptions::default() };
+    let long = || io::repeat(b'x').take(2 << 20);
+    let stream = long().chain(&b"\r\nshort\n"[..]).chain(long());
+    let allocated = bytes_allocated(|| {
+        let mut reader = LineReader::new(stream, &options).unwrap();
+        assert_eq!(reader.next_line().unwrap(), Some(((2 << 20) + 2, &b"short"[..])));
+        assert_eq!(reader.next_line().unwrap(), None);
+    });
+    assert!(allocated < 1 << 20, "{allocated}");
+}
+
+#[test]
+fn small_files_and_splits_inside_a_long_line_need_little_memory() {
+    let (options, long) = (LineOptions::default(), Cursor::new(vec![b'x'; 1 << 20]));
+    let allocated = bytes_allocated(|| {
+        assert_eq!(LineReader::open(long, 100..200, &options).unwrap().next_line().unwrap(), None);
+        assert_eq!(LineReader::new(&b"a"[..], &options).unwrap().next_line().unwrap(), Some((0, &b"a"[..])));
+    });
+    assert!(allocated < 32 << 10, "{allocated}");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -95,9 +125,13 @@ proptest! {
         data in prop::collection::vec(prop::sample::select(&b"aaab\r\n"[..]), 0..200),
         delimiter in prop::option::of(prop::collection::vec(prop::sample::select(&b"ab\n"[..]), 1..4)),
         size in 1..80usize,
+        max_length in prop::option::of(0..8usize),
     ) {
-        let expected = plain_lines(&data, delimiter.as_deref());
-        let options = LineOptions { delimiter, ..LineOptions::default() };
+        let all = plain_lines(&data, delimiter.as_deref());
+        let end = |n: usize| all.get(n + 1).map_or(data.len() as u64, |next| next.0);
+        let fits = |&n: &usize| max_length.is_none_or(|max| end(n) - all[n].0 < max as u64);
+        let expected: Lines = (0..all.len()).filter(fits).map(|n| all[n].clone()).collect();
+        let options = LineOptions { delimiter, max_length, ..LineOptions::default() };
         prop_assert_eq!(read_splits(&data, size, &options).concat(), expected);
     }
 }

@@ -1,0 +1,250 @@
+//! Reads a bzip2 file from the middle. The layout is in [`super::bzip2_join`].
+//!
+//! A block belongs to the split in which its mark begins. Marks can occur by chance inside a block, so
+//! a split starts at the first mark whose block decodes, and from there each block must lead to the next.
+//! The search would pass over a damaged block or mark, but the split before reads on into it to finish
+//! its last line, and fails.
+
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::bzip2_join::{CRC_BITS, END_MARK, HEADER, MARK_BITS, mark_at};
+use super::input::{damaged, truncated};
+use super::streams::bzip2_cause;
+use super::{Codec, READ_SIZE};
+
+const BLOCK_MARK: u64 = 0x3141_5926_5359;
+/// 900,000 symbols of 20 bits each, and their tables.
+const MAX_BLOCK_BITS: u64 = 19_000_000;
+
+/// The plain bytes from a split's first block to the end of the file.
+pub(crate) struct Bzip2Split<R> {
+    window: Window<R>,
+    /// The bit at which the next mark must be, or `None` at the end of the file.
+    next: Option<u64>,
+    /// Blocks from this byte on belong to later splits.
+    end: u64,
+    shifted: Vec<u8>,
+    plain: Cursor<Vec<u8>>,
+    decoded: u64,
+    owned: Arc<AtomicU64>,
+}
+
+impl<R: Read + Seek> Bzip2Split<R> {
+    pub(crate) fn open(mut file: R, range: Range<u64>) -> io::Result<Self> {
+        // As in Hadoop, the block right after the file's header belongs to the first split.
+        let past_header = |offset: u64| offset.max(HEADER.len() as u64 + 1);
+        let start = if range.start == 0 { 0 } else { past_header(range.start) };
+        file.seek(SeekFrom::Start(start))?;
+        let mut split = Self {
+            window: Window { file, bytes: Vec::new(), start },
+            next: None,
+            end: past_header(range.end),
+            shifted: Vec::new(),
+            plain: Cursor::default(),
+            decoded: 0,
+            owned: Arc::new(AtomicU64::new(u64::MAX)),
+        };
+        match start {
+            0 => split.next = split.enter_stream(0)?,
+            _ => split.find_first_block(start * 8)?,
+        }
+        Ok(split)
+    }
+}
+
+impl<R: Read> Bzip2Split<R> {
+    /// How many of the plain bytes are the split's own. It is `u64::MAX` at first, and is set
+    /// before any other byte is read.
+    pub(crate) fn owned_bytes(&self) -> Arc<AtomicU64> {
+        Arc::clone(&self.owned)
+    }
+
+    fn find_first_block(&mut self, mut from: u64) -> io::Result<()> {
+        let end = self.end.saturating_mul(8);
+        while from < end && self.window.holds(from + MARK_BITS)? {
+            self.window.forget_before(from);
+            let until = end.min(from + MAX_BLOCK_BITS);
+            let Some(at) = self.window.find_mark(from..until)? else {
+                from = until;
+                continue;
+            };
+            if self.window.mark(at)? == BLOCK_MARK && self.decode_block(at)?.is_ok() {
+                break;
+            }
+            from = at + 1;
+        }
+        Ok(())
+    }
+
+    /// The first mark of the stream that starts at byte `offset`, unless the file ends there.
+    fn enter_stream(&mut self, offset: u64) -> io::Result<Option<u64>> {
+        if !self.window.holds(offset * 8 + 8)? {
+            return Ok(None);
+        }
+        match self.window.mark(offset * 8)?.to_be_bytes() {
+            [_, _, b'B', b'Z', b'h', b'1'..=b'9', ..] => Ok(Some((offset + HEADER.len() as u64) * 8)),
+            _ => Err(damaged(Codec::Bzip2, offset, "no stream header")),
+        }
+    }
+
+    /// Moves past the block or the end of a stream at bit `at`.
+    fn advance(&mut self, at: u64) -> io::Result<()> {
+        self.window.forget_before(at);
+        match self.window.mark(at)? {
+            BLOCK_MARK => {
+                if at / 8 >= self.end {
+                    self.owned.fetch_min(self.decoded, Relaxed);
+                }
+                self.decode_block(at)?
+            }
+            END_MARK => {
+                // This fails if the CRC is cut short.
+                self.window.mark(at + CRC_BITS)?;
+                self.next = self.enter_stream((at + MARK_BITS + CRC_BITS).div_ceil(8))?;
+                Ok(())
+            }
+            _ => Err(damaged(Codec::Bzip2, at / 8, "no block mark")),
+        }
+    }
+
+    /// Decodes the block at bit `at` into `plain`. The outer error is the file's, the inner the data's.
+    ///
+    /// The library is given the block as a stream of its own, up to one mark after another, until it
+    /// has output. Had the block ended sooner, at a damaged mark, the library would have met that mark.
+    fn decode_block(&mut self, at: u64) -> io::Result<io::Result<()>> {
+        let mut plain = std::mem::take(&mut self.plain).into_inner();
+        plain.clear();
+        self.shifted.clear();
+        self.shifted.extend_from_slice(HEADER);
+        let mut engine = bzip2::Decompress::new(false);
+        let (mut mark, mut copied) = (at, at);
+        while plain.is_empty() {
+            let limit = at + MAX_BLOCK_BITS;
+            let Some(next) = self.window.find_mark(mark + 1..limit)? else {
+                return Ok(Err(match self.window.holds(limit + MARK_BITS)? {
+                    true => damaged(Codec::Bzip2, at / 8, "a block has no end"),
+                    false => self.window.truncated(),
+                }));
+            };
+            mark = next;
+            while copied < mark {
+                self.shifted.push((self.window.peek(copied) >> (MARK_BITS - 8)) as u8);
+                copied += 8;
+            }
+            if let Err(error) = drain(&mut engine, &self.shifted, &mut plain) {
+                return Ok(Err(damaged(Codec::Bzip2, at / 8, bzip2_cause(error))));
+            }
+        }
+        self.next = Some(mark);
+        self.decoded += plain.len() as u64;
+        self.plain = Cursor::new(plain);
+        Ok(Ok(()))
+    }
+}
+
+/// Decodes as far as `stream` goes, of which `engine` has seen a part.
+fn drain(engine: &mut bzip2::Decompress, stream: &[u8], plain: &mut Vec<u8>) -> Result<(), bzip2::Error> {
+    loop {
+        plain.reserve(READ_SIZE);
+        let status = engine.decompress_vec(&stream[engine.total_in() as usize..], plain)?;
+        if status != bzip2::Status::Ok {
+            // The stream stops short of an end mark, so it cannot rightly have ended.
+            return Err(bzip2::Error::Data);
+        }
+        if plain.len() < plain.capacity() {
+            return Ok(());
+        }
+    }
+}
+
+impl<R: Read> Read for Bzip2Split<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match (self.plain.read(out)?, self.next) {
+                (0, Some(at)) if !out.is_empty() => self.advance(at)?,
+                (count, _) => return Ok(count),
+            }
+        }
+    }
+}
+
+/// A part of the file in memory, addressed by bit from the start of the file.
+struct Window<R> {
+    file: R,
+    bytes: Vec<u8>,
+    /// The offset of the first of `bytes`.
+    start: u64,
+}
+
+impl<R: Read> Window<R> {
+    fn end(&self) -> u64 {
+        self.start + self.bytes.len() as u64
+    }
+
+    /// Reads on until all bits before `bit` are at hand, if the file has them.
+    #[inline]
+    fn holds(&mut self, bit: u64) -> io::Result<bool> {
+        while self.end() * 8 < bit {
+            if self.file.by_ref().take(READ_SIZE as u64).read_to_end(&mut self.bytes)? == 0 {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Lets go of the bytes before `bit`, once they are enough to be worth moving the rest.
+    fn forget_before(&mut self, bit: u64) {
+        let count = (bit / 8).min(self.end()) - self.start;
+        if count >= READ_SIZE as u64 {
+            self.bytes.drain(..count as usize);
+            self.start += count;
+        }
+    }
+
+    fn peek(&self, at: u64) -> u64 {
+        mark_at(&self.bytes, at - self.start * 8)
+    }
+
+    /// The 48 bits from `at`, which the file must have.
+    fn mark(&mut self, at: u64) -> io::Result<u64> {
+        if self.holds(at + MARK_BITS)? { Ok(self.peek(at)) } else { Err(self.truncated()) }
+    }
+
+    /// The first of `bits` at which a mark of either kind begins.
+    fn find_mark(&mut self, bits: Range<u64>) -> io::Result<Option<u64>> {
+        for byte in bits.start / 8..bits.end.div_ceil(8) {
+            if !self.holds(byte * 8 + MARK_BITS)? {
+                break;
+            }
+            // Any mark that begins in this byte covers the next one, which rules out most places at once.
+            if !SECOND_BYTES[usize::from(self.bytes[(byte + 1 - self.start) as usize])] {
+                continue;
+            }
+            for at in bits.start.max(byte * 8)..bits.end.min(byte * 8 + 8) {
+                if self.holds(at + MARK_BITS)? && matches!(self.peek(at), BLOCK_MARK | END_MARK) {
+                    return Ok(Some(at));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn truncated(&self) -> io::Error {
+        truncated(Codec::Bzip2, self.end())
+    }
+}
+
+/// Which values the byte after the one in which a mark begins can have.
+static SECOND_BYTES: [bool; 256] = {
+    let mut possible = [false; 256];
+    let mut shift = MARK_BITS - 16;
+    while shift < MARK_BITS - 8 {
+        possible[(BLOCK_MARK >> shift) as u8 as usize] = true;
+        possible[(END_MARK >> shift) as u8 as usize] = true;
+        shift += 1;
+    }
+    possible
+};
