@@ -66,10 +66,13 @@ impl Application {
     /// Runs a driver that reads the command line itself.
     pub fn run_with(self, driver: impl FnOnce() -> Result<ExitCode>) -> ExitCode {
         register(self.jobs);
-        let result = if std::env::args_os().nth(1).is_some_and(|argument| argument == TASK_FLAG) {
-            serve().map(|()| ExitCode::SUCCESS)
-        } else {
-            shutdown::install_handlers().and_then(|()| driver())
+        let result = match std::env::args_os().nth(1).unwrap_or_default().to_str() {
+            Some(TASK_FLAG) => serve().map(|()| ExitCode::SUCCESS),
+            #[cfg(feature = "yarn")]
+            Some(crate::yarn::PROBE_FLAG) => Ok(ExitCode::SUCCESS),
+            #[cfg(feature = "yarn")]
+            Some(crate::yarn::TASK_FLAG) => crate::yarn::serve().map(|()| ExitCode::SUCCESS),
+            _ => shutdown::install_handlers().and_then(|()| driver()),
         };
         let code = result.unwrap_or_else(|error| {
             let _nowhere_to_say_so = writeln!(std::io::stderr(), "error: {error:#}");

@@ -24,6 +24,8 @@ mod settings;
 pub mod stages;
 mod strings;
 mod task;
+#[cfg(feature = "yarn")]
+mod yarn;
 
 pub use anyhow::{Error, Result};
 pub use api::{
@@ -49,3 +51,5 @@ pub use mr_conf as conf;
 pub use mr_io as io;
 use output::{OutputCommitter, OutputFormat, RecordWriter};
 pub use task::{JobContext, Phase, Task};
+#[cfg(feature = "yarn")]
+pub use yarn::Yarn;

@@ -20,6 +20,7 @@ const OWN_KEYS: &[&str] = &[
     "mr.slots",
     "mr.streaming.show.stderr",
     "mr.task.isolation",
+    "mr.yarn.dir",
 ];
 
 const MAX_REDUCERS: usize = 1_000_000;

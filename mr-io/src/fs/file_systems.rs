@@ -54,6 +54,16 @@ impl FileSystems {
         self.route(to)?.copy_attributes(from, to)
     }
 
+    /// Like [`mkdirs`](FileSystem::mkdirs), but only this user may enter what it creates.
+    pub fn mkdirs_private(&self, path: &Path) -> io::Result<()> {
+        self.route(path)?.mkdirs_private(path)
+    }
+
+    /// The user's home directory on the file system that holds `path`.
+    pub fn home(&self, path: &Path) -> io::Result<Path> {
+        self.route(path)?.home()
+    }
+
     fn setting(&self, key: &str) -> Option<&str> {
         self.settings.get(key).map(|value| value.trim())
     }

@@ -77,6 +77,12 @@ impl LocalCache {
         Ok(cache)
     }
 
+    /// A cache that was prepared elsewhere and copied to `folder`.
+    #[cfg(feature = "yarn")]
+    pub(crate) fn within(folder: &Path, names: Vec<String>) -> Self {
+        Self { paths: names.into_iter().map(|name| (name.clone(), folder.join(name))).collect() }
+    }
+
     /// Whether the job has no cache files or archives.
     pub fn is_empty(&self) -> bool {
         self.paths.is_empty()

@@ -14,7 +14,7 @@ const BATCHES_PER_SLOT: u64 = 8;
 /// What starting a task costs, in bytes of input.
 const SPLIT_OVERHEAD: u64 = 16 << 10;
 
-pub(super) fn batches(splits: Vec<Split>, slots: usize, combined: bool) -> Vec<Vec<Arc<Split>>> {
+pub(crate) fn batches(splits: Vec<Split>, slots: usize, combined: bool) -> Vec<Vec<Arc<Split>>> {
     let weight = |split: &Split| u128::from(split.length()) + u128::from(SPLIT_OVERHEAD);
     let total: u128 = splits.iter().map(weight).sum();
     let (batch_bytes, fewest_rounds) =

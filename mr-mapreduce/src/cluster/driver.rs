@@ -88,7 +88,7 @@ impl Driver {
 }
 
 /// The counters that Hadoop shows even when they are zero.
-fn zero_counters(has_reducers: bool) -> Counters {
+pub(crate) fn zero_counters(has_reducers: bool) -> Counters {
     use TaskCounter::*;
     let mut counters = Counters::new();
     counters.set(crate::FileInputFormatCounter::BytesRead, 0);

@@ -22,6 +22,8 @@ pub(crate) use child::{TASK_FLAG, serve};
 pub use handle::JobHandle;
 pub use report::{AttemptReport, JobPriority, JobReport, JobStatus, State, TaskReport};
 use slots::Slots;
+#[cfg(feature = "yarn")]
+pub(crate) use {batches::batches, driver::zero_counters};
 
 use crate::cache::LocalCache;
 use crate::engine::memory::Budget;
@@ -36,18 +38,39 @@ pub struct Cluster {
     slots: Arc<Slots>,
     held_runs: Arc<Budget>,
     fs: Option<Arc<dyn FileSystem>>,
+    #[cfg(feature = "yarn")]
+    yarn: Option<Arc<crate::yarn::Yarn>>,
 }
 
 impl Cluster {
-    /// The cluster that `conf` describes: by default, this machine's cores.
+    /// The cluster that `conf` describes: this machine's cores or, with `mapreduce.framework.name=yarn`
+    /// and the crate feature `yarn`, a Hadoop cluster.
     pub fn new(conf: &Configuration) -> Result<Self> {
         const FRAMEWORK: &str = "mapreduce.framework.name";
-        if let Some(other) = conf.get_trimmed(FRAMEWORK)?.filter(|name| name != "local") {
-            bail!(mr_conf::Error::invalid(FRAMEWORK, other, "local"));
+        match conf.get_trimmed(FRAMEWORK)?.as_deref() {
+            None | Some("local") => Ok(Self::with_resources(Resources::read(conf)?)),
+            #[cfg(feature = "yarn")]
+            Some("yarn") => {
+                let yarn = Arc::new(crate::yarn::Yarn::new(conf)?);
+                Ok(Self { yarn: Some(Arc::clone(&yarn)), ..Self::with_resources(yarn.resources) })
+            }
+            #[cfg(not(feature = "yarn"))]
+            Some("yarn") => {
+                bail!(conf.invalid(FRAMEWORK, "local, as this program was built without the feature `yarn`"))
+            }
+            Some(_) => bail!(conf.invalid(FRAMEWORK, "local or yarn")),
         }
-        let resources = Resources::read(conf)?;
-        let held_runs = Budget::new(resources.held_run_bytes());
-        Ok(Self { resources, slots: Slots::new(resources.slots), held_runs, fs: None })
+    }
+
+    fn with_resources(resources: Resources) -> Self {
+        Self {
+            resources,
+            slots: Slots::new(resources.slots),
+            held_runs: Budget::new(resources.held_run_bytes()),
+            fs: None,
+            #[cfg(feature = "yarn")]
+            yarn: None,
+        }
     }
 
     /// Sends all the input, output and spills of jobs on threads through `fs`, for instance to test failures.
@@ -58,13 +81,27 @@ impl Cluster {
 
     /// Checks the job's settings and output, lists its splits, and queues it.
     pub fn submit(&self, job: &Job) -> Result<JobHandle> {
+        #[cfg(feature = "yarn")]
+        if let Some(yarn) = &self.yarn {
+            return crate::yarn::start(yarn, job, self.context(job.conf())?);
+        }
         self.slots.count_submission();
         driver::start(self, job, self.context(job.conf())?)
     }
 
     /// The cluster's size and load now.
     pub fn cluster_status(&self) -> Result<ClusterMetrics> {
+        #[cfg(feature = "yarn")]
+        if let Some(yarn) = &self.yarn {
+            return yarn.metrics();
+        }
         Ok(self.slots.metrics())
+    }
+
+    /// The YARN cluster, if this is one. It knows every user's jobs, also after their clients have gone.
+    #[cfg(feature = "yarn")]
+    pub fn yarn(&self) -> Option<&crate::Yarn> {
+        self.yarn.as_deref()
     }
 
     pub(crate) fn context(&self, conf: &Configuration) -> Result<JobContext> {

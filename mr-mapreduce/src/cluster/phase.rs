@@ -187,11 +187,7 @@ impl Phase<'_> {
 
     /// Records a failure, and returns its message with the input that the task was reading.
     fn fail(&mut self, attempt: &Attempt, message: &str) -> Error {
-        let split = attempt.assignment.work.split(attempt.live.state.lock().current).map(ToString::to_string);
-        let message = match split {
-            Some(split) if !message.contains(&split) => format!("{split}: {message}"),
-            _ => message.to_owned(),
-        };
+        let message = attempt.assignment.work.explain(attempt.live.state.lock().current, message);
         self.close(attempt, State::Failed, Some(message.clone()));
         anyhow!(message)
     }

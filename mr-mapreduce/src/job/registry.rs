@@ -92,6 +92,11 @@ impl Recipe {
         Ok(Self { function, given: origin.conf.clone(), conf: job.conf.clone() })
     }
 
+    #[cfg(feature = "yarn")]
+    pub(crate) fn conf(&self) -> &Configuration {
+        &self.conf
+    }
+
     pub(crate) fn build(self) -> Result<Job> {
         let function = FUNCTIONS.get().and_then(|functions| functions.get(self.function));
         let mut job = (function.context("this binary does not have the job's function")?.build)(&self.given)?;

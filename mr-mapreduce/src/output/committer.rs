@@ -5,6 +5,7 @@
 //! .NAME.staging-JOB/output/    what successful attempts wrote; renamed to NAME with _SUCCESS in it
 //! ```
 
+use std::any::Any;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 
@@ -16,6 +17,7 @@ use crate::task::OwnedFolder;
 use crate::{JobContext, TaskAttemptId};
 
 const OUTPUT_PATH: &str = "mapreduce.output.fileoutputformat.outputdir";
+const STAGING: &str = "staging";
 
 /// Sets the folder that the job will create.
 pub fn set_output_path(conf: &mut Configuration, path: impl Into<Path>) {
@@ -38,15 +40,20 @@ pub(super) fn beside_output(
         Some(parent) if !fs.exists(&output)? => parent,
         _ => bail!("output directory {output} already exists"),
     };
+    let prefix = sibling_prefix(&output, kind);
+    Ok((output, parent, prefix))
+}
+
+fn sibling_prefix(output: &Path, kind: &str) -> String {
     // Cut short, so that the sibling's name is legal wherever the output's is.
     let short_name: String = output.name().to_string_lossy().chars().take(48).collect();
-    Ok((output, parent, format!(".{short_name}.{kind}-")))
+    format!(".{short_name}.{kind}-")
 }
 
 /// Makes a job's output visible. The tracker calls it in the submitting process, from one thread.
 ///
 /// `()` is the committer that does nothing.
-pub trait OutputCommitter: Send {
+pub trait OutputCommitter: Any + Send {
     /// Called before any task starts.
     fn setup_job(&mut self) -> Result<()> {
         Ok(())
@@ -91,7 +98,13 @@ pub struct FileOutputCommitter {
 impl FileOutputCommitter {
     /// Fails if the job's output folder is not set or exists already.
     pub fn new(job: &JobContext) -> Result<Self> {
-        let (output, parent, prefix) = beside_output(job.conf(), job.fs(), "staging")?;
+        let (output, parent, _) = beside_output(job.conf(), job.fs(), STAGING)?;
+        Self::resume(job, output, parent)
+    }
+
+    /// Does not mind if the output exists, so it can take over what the job staged in another process.
+    pub(crate) fn resume(job: &JobContext, output: Path, parent: Path) -> Result<Self> {
+        let prefix = sibling_prefix(&output, STAGING);
         let staging = parent.join(format!("{prefix}{}", job.job_id()));
         let mark_success = job.conf().get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)?;
         Ok(Self {
@@ -103,6 +116,12 @@ impl FileOutputCommitter {
             mark_success,
             owned: None,
         })
+    }
+
+    /// The output folder, and whether it will get a `_SUCCESS` file.
+    #[cfg(feature = "yarn")]
+    pub(crate) fn target(&self) -> (Path, bool) {
+        (self.output.clone(), self.mark_success)
     }
 
     fn committed(&self) -> Path {

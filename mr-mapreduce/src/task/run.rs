@@ -52,6 +52,14 @@ impl Work {
         }
     }
 
+    /// A task's error, with the input that it was reading.
+    pub(crate) fn explain(&self, offset: usize, message: &str) -> String {
+        match self.split(offset).map(ToString::to_string) {
+            Some(split) if !message.contains(&split) => format!("{split}: {message}"),
+            _ => message.to_owned(),
+        }
+    }
+
     pub(crate) fn split(&self, offset: usize) -> Option<&Arc<Split>> {
         match self {
             Self::Map(splits) => splits.get(offset),

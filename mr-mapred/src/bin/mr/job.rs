@@ -1,12 +1,14 @@
-//! `mr job`: this user's jobs, from another terminal, by way of their records.
+//! `mr job`: this user's jobs, from another terminal, by way of their records, and a YARN cluster's jobs.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use mr_mapreduce::history::{History, JobRecord};
-use mr_mapreduce::{JobId, JobPriority, JobStatus, OneLine, State};
+use mr_mapreduce::history::{AttemptBrief, History};
+use mr_mapreduce::{Cluster, Counters, JobId, JobPriority, JobStatus, OneLine, State, Yarn};
 
 use crate::monitor::{self, percent, word};
 use crate::print;
@@ -24,14 +26,15 @@ Usage: mr job COMMAND
 const PATIENCE: Duration = Duration::from_secs(30);
 
 pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
-    let (_, args) = monitor::arguments(args)?;
-    let history = History::from_env()?;
+    let (conf, args) = monitor::arguments(args)?;
+    let (history, cluster) = (History::from_env()?, Cluster::new(&conf)?);
+    let yarn = cluster.yarn();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["-list"] => list(&history, false),
-        ["-list", "all"] => list(&history, true),
-        ["-status", id] => print(status(&find(&history, &id.parse()?)?)),
-        ["-counter", id, group, name] => counter(&find(&history, &id.parse()?)?, group, name),
-        ["-kill", id] => kill(&history, &id.parse()?),
+        ["-list"] => list(&history, yarn, false),
+        ["-list", "all"] => list(&history, yarn, true),
+        ["-status", id] => print(status(&find(&history, yarn, &id.parse()?)?)),
+        ["-counter", id, group, name] => counter(&find(&history, yarn, &id.parse()?)?, group, name),
+        ["-kill", id] => kill(&history, yarn, &id.parse()?),
         ["-set-priority", id, priority] => {
             set_priority(&history, &id.parse()?, priority.parse().map_err(|hint| anyhow!("{hint}"))?)
         }
@@ -39,19 +42,53 @@ pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
     }
 }
 
-fn find(history: &History, id: &JobId) -> Result<JobRecord> {
-    history.job(id)?.with_context(|| format!("Could not find job {}", OneLine(&id.to_string())))
+/// What a record and YARN can both say of a job.
+struct Job {
+    status: JobStatus,
+    failures: Vec<AttemptBrief>,
+    counters: Counters,
+    counters_omitted: usize,
 }
 
-fn list(history: &History, all: bool) -> Result<ExitCode> {
-    let mut jobs = monitor::list(history)?.jobs;
-    jobs.retain(|job| all || !job.status.state.is_complete());
+fn find(history: &History, yarn: Option<&Yarn>, id: &JobId) -> Result<Job> {
+    if let Some(yarn) = authority(history, yarn, id)?
+        && let Some(job) = yarn.job(id)?
+    {
+        return Ok(Job {
+            status: job.status,
+            failures: Vec::new(),
+            counters: job.counters,
+            counters_omitted: 0,
+        });
+    }
+    let job = history.job(id)?.with_context(|| format!("Could not find job {}", OneLine(&id.to_string())))?;
+    let failures = [job.maps.failures, job.reduces.failures].concat();
+    Ok(Job { status: job.status, failures, counters: job.counters, counters_omitted: job.counters_omitted })
+}
+
+/// YARN speaks for the jobs that have no record here, and for those that outlived their clients.
+fn authority<'a>(history: &History, yarn: Option<&'a Yarn>, id: &JobId) -> Result<Option<&'a Yarn>> {
+    let record = history.job(id)?;
+    Ok(yarn.filter(|_| record.is_none_or(|job| job.lost && job.cluster.is_none())))
+}
+
+fn list(history: &History, yarn: Option<&Yarn>, all: bool) -> Result<ExitCode> {
+    let records = monitor::list(history)?.jobs;
+    let mut jobs: BTreeMap<_, _> =
+        records.iter().map(|job| (job.status.id.clone(), job.status.clone())).collect();
+    for status in yarn.map(Yarn::jobs).transpose()?.unwrap_or_default() {
+        if records.iter().all(|job| job.lost || job.status.id != status.id) {
+            jobs.insert(status.id.clone(), status);
+        }
+    }
+    let mut jobs: Vec<_> = jobs.into_values().filter(|status| all || !status.state.is_complete()).collect();
+    jobs.sort_by_key(|status| Reverse(status.submitted));
     let row = |[id, name, state, start, priority, map, reduce]: [&str; 7]| {
         format!("\n{id:>26}\t{name:>20}\t{state:>10}\t{start:>14}\t{priority:>10}\t{map:>5}\t{reduce:>6}")
     };
     let mut text = format!("Total jobs:{}", jobs.len());
     text += &row(["JobId", "JobName", "State", "StartTime", "Priority", "Map", "Reduce"]);
-    for JobRecord { status, .. } in &jobs {
+    for status in &jobs {
         text += &row([
             &status.id.to_string(),
             &OneLine(&status.name).to_string(),
@@ -65,7 +102,7 @@ fn list(history: &History, all: bool) -> Result<ExitCode> {
     print(text)
 }
 
-fn status(job: &JobRecord) -> String {
+fn status(job: &Job) -> String {
     let JobStatus { id, maps, reduces, map_progress, reduce_progress, .. } = &job.status;
     let mut text = format!(
         "\nJob: {id}\nJob name: {}\nNumber of maps: {maps}\nNumber of reduces: {reduces}\n\
@@ -76,22 +113,25 @@ fn status(job: &JobRecord) -> String {
         word(job.status.priority),
         OneLine(job.status.error.as_deref().unwrap_or_default()),
     );
-    for attempt in job.maps.failures.iter().chain(&job.reduces.failures) {
+    for attempt in &job.failures {
         text += &format!("{} failed: {}\n", OneLine(&attempt.id.to_string()), OneLine(&attempt.message));
     }
     text + &job.counters.to_string()
 }
 
 /// As in Hadoop, a counter that nothing has counted is zero.
-fn counter(job: &JobRecord, group: &str, name: &str) -> Result<ExitCode> {
+fn counter(job: &Job, group: &str, name: &str) -> Result<ExitCode> {
     let value = job.counters.value((group, name));
     let omitted = job.counters_omitted;
     ensure!(value != 0 || omitted == 0, "the job's record lacks {omitted} counters, and this may be one");
     print(value)
 }
 
-fn kill(history: &History, id: &JobId) -> Result<ExitCode> {
-    let state = ask(history, id, || history.kill(id), |_| false)?.state;
+fn kill(history: &History, yarn: Option<&Yarn>, id: &JobId) -> Result<ExitCode> {
+    let state = match authority(history, yarn, id)? {
+        Some(yarn) => yarn.kill(id)?,
+        None => ask(history, id, || history.kill(id), |_| false)?.state,
+    };
     ensure!(
         state == State::Killed,
         "Could not kill the job {id}, as it has already {}.",
@@ -114,11 +154,13 @@ fn ask(
     is_obeyed: impl Fn(&JobStatus) -> bool,
 ) -> Result<JobStatus> {
     if let Err(error) = request() {
-        return Some(find(history, id)?.status).filter(|status| status.state.is_complete()).ok_or(error);
+        return Some(find(history, None, id)?.status)
+            .filter(|status| status.state.is_complete())
+            .ok_or(error);
     }
     let start = Instant::now();
     while start.elapsed() < PATIENCE {
-        let status = find(history, id)?.status;
+        let status = find(history, None, id)?.status;
         if status.state.is_complete() || is_obeyed(&status) {
             return Ok(status);
         }

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Hadoop Pipes runs this with the job's program as its argument.
+
+# Without Kerberos, containers run as the NodeManager's user, and USER names the job's.
+export HADOOP_USER_NAME="${HADOOP_USER_NAME:-$USER}"
+
+# Pipes would wait for a program that cannot start until the task's timeout. Ending the JVM
+# with this signal makes YARN put the end of standard error into the attempt's diagnostics.
+if ! problem=$("$1" --mr-yarn-probe 2>&1); then
+    echo "mr: the program cannot start on $(uname -nsm): ${problem//$'\n'/ }" >&2
+    kill -USR1 "$PPID"
+    exit 1
+fi
+exec "$1" --mr-yarn-task
