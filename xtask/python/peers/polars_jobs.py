@@ -1,37 +1,140 @@
-"""The benchmark's jobs in Polars: polars_jobs.py JOB INPUT OUTPUT."""
+"""The benchmark's jobs in Polars. Each comment names the ways that took more CPU time."""
 
 import os
-import sys
+from collections.abc import Callable
 
+import arguments
 import polars as pl
+
+Job = Callable[[str], pl.LazyFrame]
+JOBS: dict[str, Job] = {}
+EVENT = {"user": pl.String, "day": pl.Int32, "amount": pl.Float64}
+line, word, key, links = pl.col("line"), pl.col("word"), pl.col("key"), pl.col("links")
+
+
+def job(function: Job) -> Job:
+    JOBS[function.__name__] = function
+    return function
 
 
 def table(files: str, **columns: type[pl.DataType]) -> pl.LazyFrame:
     return pl.scan_csv(files, separator="\t", has_header=False, quote_char=None, schema=columns)
 
 
+def pairs(files: str) -> pl.LazyFrame:
+    return table(files, key=pl.String, value=pl.String)
+
+
+def commas(numbers: str) -> pl.Expr:
+    return pl.col(numbers).list.sort().cast(pl.List(pl.String)).list.join(",")
+
+
+@job
 def wordcount(files: str) -> pl.LazyFrame:
-    word = pl.col("word")
-    rough = pl.scan_lines(files).select(word=pl.col("line").str.strip_chars_start().str.split(" ").explode())
+    # Lost: extract_all; replacing tabs first; leaving the indentation in; scan_csv; the in-memory engine.
+    rough = pl.scan_lines(files).select(word=line.str.strip_chars_start().str.split(" ").explode())
     counts = rough.group_by("word").len().with_columns(word.str.split("\t")).explode("word")
     return counts.filter(word != "").group_by("word").agg(pl.sum("len")).sort("word")
 
 
+@job
 def calculatesum(files: str) -> pl.LazyFrame:
+    # Lost: categorical keys; the in-memory engine.
     rows = table(files, key=pl.String, item=pl.String, amount=pl.Float64)
     return rows.group_by("key").agg(pl.sum("amount")).sort("key").with_columns(pl.lit("null"))
 
 
+@job
 def terasort(files: str) -> pl.LazyFrame:
-    key = pl.col("line").cast(pl.Binary).bin.head(16).bin.reinterpret(dtype=pl.UInt128, endianness="big")
-    return pl.scan_lines(files).sort(key).collect(engine="in-memory").lazy()
+    # Lost: sorting by the line or by str.head(10); the streaming engine.
+    prefix = line.cast(pl.Binary).bin.head(16).bin.reinterpret(dtype=pl.UInt128, endianness="big")
+    return pl.scan_lines(files).sort(prefix).collect(engine="in-memory").lazy()
 
 
-def main(job: str, source: str, output: str) -> None:
-    os.mkdir(output)
-    result = globals()[job](f"{source}/*")
-    result.sink_csv(f"{output}/part", separator="\t", include_header=False, quote_style="never")
+@job
+def sort(files: str) -> pl.LazyFrame:
+    return pairs(files).sort("key")
+
+
+@job
+def sort3(files: str) -> pl.LazyFrame:
+    return table(files, key=pl.String, b=pl.String, c=pl.String).sort("key")
+
+
+@job
+def comparator(files: str) -> pl.LazyFrame:
+    return pairs(files).sort(key.str.len_bytes(), key)
+
+
+@job
+def lengths(files: str) -> pl.LazyFrame:
+    return pairs(files).group_by("key").agg(pl.len(), pl.col("value").str.len_bytes().sum()).sort("key")
+
+
+@job
+def composite(files: str) -> pl.LazyFrame:
+    return table(files, **EVENT).group_by("user", "day").agg(pl.sum("amount")).sort("user", "day")
+
+
+@job
+def secondarysort(files: str) -> pl.LazyFrame:
+    return table(files, **EVENT).group_by("user").agg("day").with_columns(commas("day")).sort("user")
+
+
+@job
+def join(files: str) -> pl.LazyFrame:
+    users = table(f"{files}users.txt", user=pl.String, name=pl.String)
+    events = table(f"{files}events.txt", user=pl.String, day=pl.String, amount=pl.String)
+    return users.sort("user").join(events, on="user", maintain_order="left")
+
+
+@job
+def index(files: str) -> pl.LazyFrame:
+    words = table(files, id=pl.Int32, word=pl.String).with_columns(word.str.split(" ")).explode("word")
+    postings = words.filter(word != "").group_by("word").agg(pl.col("id").unique())
+    return postings.with_columns(commas("id")).sort("word")
+
+
+@job
+def grep(files: str) -> pl.LazyFrame:
+    likely = pl.scan_lines(files).filter(line.str.contains("ing", literal=True))
+    found = likely.select(word=line.str.extract_all("[A-Z][a-z]+ing").explode()).drop_nulls()
+    return found.group_by("word").len().sort("len", descending=True).select("len", "word")
+
+
+@job
+def pagerank(files: str) -> pl.LazyFrame:
+    rows = table(files, id=pl.Int32, links=pl.String)
+    pages = rows.with_columns(links.str.split(",").cast(pl.List(pl.Int32))).collect().lazy()
+    ranks = pages.with_columns(rank=pl.lit(1_000_000, pl.Int64))
+    for _ in range(3):
+        shares = ranks.select(id=links, rank=pl.col("rank") // links.list.len()).explode("id")
+        received = pages.join(shares.group_by("id").sum(), on="id", how="left")
+        ranks = received.with_columns((pl.col("rank").fill_null(0) * 85 + 15_000_000) // 100)
+    return ranks.select("id", "rank").sort("id")
+
+
+@job
+def csv(files: str) -> pl.LazyFrame:
+    return pl.scan_csv(files, schema=EVENT).group_by("user").agg(pl.sum("amount")).sort("user")
+
+
+@job
+def json(files: str) -> pl.LazyFrame:
+    return pl.scan_ndjson(files, schema=EVENT).group_by("user").agg(pl.sum("amount")).sort("user")
+
+
+def main() -> None:
+    args = arguments.parse(JOBS)
+    os.mkdir(args.output)
+    JOBS[args.job](f"{args.input}/*").sink_csv(
+        f"{args.output}/part{'.gz' if args.gzip else ''}",
+        separator="\t",
+        include_header=False,
+        quote_style="never",
+        compression="gzip" if args.gzip else "uncompressed",
+    )
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -21,9 +21,12 @@ pub(super) struct Suite {
     pub(super) cases: Vec<Case>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Case {
+    /// Makes one case for each of these words, which stands for `EACH` in the name, input and commands.
+    #[serde(default)]
+    each: Vec<String>,
     pub(super) name: String,
     pub(super) about: String,
     /// The data set that `{in}` stands for.
@@ -72,7 +75,9 @@ pub(super) enum Figure {
 impl Suite {
     pub(super) fn load() -> Result<Self> {
         let path = shell::root().join("xtask/bench.toml");
-        toml::from_str(&shell::read(&path)?).with_context(|| format!("cannot parse {}", path.display()))
+        let suite: Self = toml::from_str(&shell::read(&path)?)
+            .with_context(|| format!("cannot parse {}", path.display()))?;
+        Ok(Self { cases: suite.cases.into_iter().flat_map(Case::multiply).collect(), ..suite })
     }
 
     /// The cases that the options choose. A pattern or peer that matches nothing is an error.
@@ -93,10 +98,43 @@ impl Suite {
 }
 
 impl Case {
+    fn multiply(self) -> Vec<Self> {
+        if self.each.is_empty() {
+            return vec![self];
+        }
+        let with_word = |word: &String| {
+            let mut case = self.clone();
+            let others = [&mut case.peers, &mut case.variants, &mut case.parts].map(BTreeMap::values_mut);
+            let own = [&mut case.name, &mut case.input, &mut case.ours];
+            for text in own.into_iter().chain(others.into_iter().flatten()) {
+                *text = text.replace("EACH", word);
+            }
+            case
+        };
+        self.each.iter().map(with_word).collect()
+    }
+
     pub(super) fn runs_peer(&self, peer: &str, options: &Options) -> bool {
         match &options.peers {
             Some(names) => names.iter().any(|name| name == peer || name == "all"),
             None => self.slow_peers || !SLOW_PEERS.contains(&peer),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(args: &[&str]) -> Result<Vec<String>> {
+        let options = Options::parse(&args.iter().map(|&arg| arg.into()).collect::<Vec<_>>())?;
+        Ok(Suite::load()?.select(&options)?.iter().map(|case| case.name.clone()).collect())
+    }
+
+    #[test]
+    fn chooses_cases_by_part_of_their_name() {
+        assert_eq!(names(&["calculatesum"]).unwrap(), ["calculatesum-1k", "calculatesum-4m"]);
+        assert!(names(&["nonesuch"]).unwrap_err().to_string().contains("'nonesuch'"));
+        assert!(names(&["--peers", "duck"]).unwrap_err().to_string().starts_with("unknown peer 'duck'"));
     }
 }

@@ -23,6 +23,8 @@ pub(super) enum Order {
     TwoFields,
     /// Each file is sorted by its first field's length, and then by the field.
     ShortestFirst,
+    /// Each file is sorted by the number in its first field, largest first.
+    LargestFirst,
     /// All files together are sorted by the first ten bytes of each line.
     Terasort,
 }
@@ -35,6 +37,7 @@ impl Order {
             Self::Key => a.0 <= b.0,
             Self::TwoFields => (a.0, first_field(a.1).0) <= (b.0, first_field(b.1).0),
             Self::ShortestFirst => (a.0.len(), a.0) <= (b.0.len(), b.0),
+            Self::LargestFirst => earlier.is_empty() || (a.0.len(), a.0) >= (b.0.len(), b.0),
             Self::Terasort => earlier.get(..10) <= later.get(..10),
         }
     }
@@ -130,10 +133,11 @@ mod tests {
 
     #[test]
     fn each_order_is_enforced() {
-        let rows: [(Order, &[&str], &[&str]); 4] = [
+        let rows: [(Order, &[&str], &[&str]); 5] = [
             (Order::Key, &["b\t2\nb\t1\nb!\n", "a\n"], &["b\na\n"]),
             (Order::TwoFields, &["a\t1\tz\na\t1\ty\na\t2\n"], &["a\t2\na\t1\n"]),
             (Order::ShortestFirst, &["z\t11\naa\t1\n"], &["aa\nz\n"]),
+            (Order::LargestFirst, &["10\ta\n9\tb\n"], &["9\n10\n"]),
             (Order::Terasort, &["0123456789z\n", "0123456789a\n"], &["1123456789\n", "0123456789\n"]),
         ];
         for (order, good, bad) in rows {

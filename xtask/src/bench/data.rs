@@ -5,14 +5,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::generate::{self, Random, Row};
 use super::tools::Tools;
 use crate::shell;
 
-/// A small input is the large one divided by this.
-const SMALL_DIVISOR: u64 = 100;
 /// Raise this when a generator changes, so that no cache serves its old output.
 const VERSION: u32 = 1;
 const MB: u64 = 1_000_000;
@@ -35,8 +33,45 @@ const SETS: &[(&str, Recipe)] = &[
     ("sums-4m", Rows(generate::amount_for_many_keys, 20_000_000)),
     ("tera", Rows(generate::tera, 10_000_000)),
     ("tera-10x", Rows(generate::tera, 100_000_000)),
+    ("english-200", Text(&DICTIONARY, 200 * MB)),
+    ("english-30", Text(&DICTIONARY, 30 * MB)),
+    ("source-200", Text(&LINUX, 200 * MB)),
+    ("distinct", Rows(generate::amount_for_distinct_key, 5_000_000)),
+    ("urls", Rows(generate::amount_for_url, 3_000_000)),
+    ("events", Rows(generate::event, 6_000_000)),
+    ("users", Rows(generate::user, 100_000)),
+    ("pairs", Rows(generate::pair, 3_000_000)),
+    ("pairs-500", Rows(generate::pair, 5_000_000)),
+    ("hot-key", Rows(generate::pair_with_hot_key, 6_000_000)),
+    ("megabytes", Rows(generate::pair_with_megabyte, 300)),
+    ("pages", Rows(generate::page, 1_500_000)),
+    ("sorted", Derived("pairs", "LC_ALL=C sort {in}/* > data.txt")),
+    ("reversed", Derived("sorted", "tac {in}/* > data.txt")),
+    ("documents", Derived("english-200", DOCUMENTS)),
+    ("small-files", Derived("english-200", "split -a 4 -n l/{scaled:50000} {in}/*")),
+    ("users-events", Derived("events", "ln {in}/* events.txt; ln {data:users}/* users.txt")),
+    ("sorted-halves", Derived("events", "LC_ALL=C sort -s -k1,1 {in}/* > all; split -n l/2 all; rm all")),
+    ("gzip", Derived("events", "gzip -c {in}/* > data.gz")),
+    ("zstd", Derived("events", "zstd -q -c {in}/* > data.zst")),
+    ("bzip2", Derived("events", "bzip2 -c {in}/* > data.bz2")),
+    ("bzip2-halves", Derived("events", "split -n l/2 {in}/*; bzip2 x*")),
+    ("csv", Derived("events", r"(echo user,day,amount; tr '\t' , < {in}/data.txt) > data.csv")),
+    ("json", Derived("events", JSON_LINES)),
+    ("pairs-seq", Derived("pairs", "{bench_jobs} to-sequence {in} parts; mv parts/part* .; rm -r parts")),
+    ("seq-none", Derived("three-lines", "{seq_bench} write data.seq {seq-none}")),
+    ("seq-deflate", Derived("three-lines", "{seq_bench} write data.seq {seq-deflate}")),
+    ("seq-gzip", Derived("three-lines", "{seq_bench} write data.seq {seq-gzip}")),
+    ("seq-bzip2", Derived("three-lines", "{seq_bench} write data.seq {seq-bzip2}")),
+    ("seq-snappy", Derived("three-lines", "{seq_bench} write data.seq {seq-snappy}")),
+    ("seq-lz4", Derived("three-lines", "{seq_bench} write data.seq {seq-lz4}")),
     ("three-lines", Derived("english", "printf 'to be or\\nnot to be\\nthat is it\\n' > data.txt")),
 ];
+
+/// Joins every 40 lines into one, after a number and a tab.
+const DOCUMENTS: &str = r"paste -d ' ' $(yes - | head -n 40) < {in}/data.txt | nl -b a -n ln -w 1 > data.txt";
+/// The braces are in octal, since in a command they would start a name.
+const JSON_LINES: &str = r#"sed -E 's/(.*)\t(.*)\t(.*)/<"user":"\1","day":\2,"amount":\3>/' {in}/* |
+    tr '<>' '\173\175' > data.jsonl"#;
 
 /// Text from a Debian package.
 #[derive(Hash)]
@@ -54,12 +89,11 @@ const LINUX: Corpus = Corpus {
 };
 
 /// The folder that holds the data set `name`.
-pub(super) fn get(name: &str, small: bool, tools: &mut Tools) -> Result<PathBuf> {
+pub(super) fn get(name: &str, tools: &mut Tools) -> Result<PathBuf> {
     let (_, recipe) =
         SETS.iter().find(|set| set.0 == name).with_context(|| format!("no data set '{name}'"))?;
-    let scaled = |size: u64| if small { size / SMALL_DIVISOR } else { size };
     let key = match *recipe {
-        Text(_, size) | Rows(_, size) => scaled(size).to_string(),
+        Text(_, size) | Rows(_, size) => tools.scaled(size).to_string(),
         Derived(source, command) => format!("{} {command}", tools.input(source)?.display()),
     };
     let cached = shell::cached(&format!("bench-{name}"), (VERSION, key), |cached| {
@@ -68,8 +102,8 @@ pub(super) fn get(name: &str, small: bool, tools: &mut Tools) -> Result<PathBuf>
         fs::create_dir(&folder)?;
         let create = || File::create(folder.join("data.txt")).map(|f| BufWriter::with_capacity(1 << 20, f));
         match *recipe {
-            Text(corpus, bytes) => write_text(corpus, scaled(bytes) as usize, create()?),
-            Rows(row, count) => Ok(write_rows(row, scaled(count), create()?)?),
+            Text(corpus, bytes) => write_text(corpus, tools.scaled(bytes) as usize, create()?),
+            Rows(row, count) => Ok(write_rows(row, tools.scaled(count), create()?)?),
             Derived(source, command) => {
                 let source = tools.input(source)?;
                 let command = tools.expand(command, &source, &folder)?;
@@ -100,7 +134,7 @@ fn write_text(corpus: &Corpus, bytes: usize, mut out: BufWriter<File>) -> Result
         corpus.unpack
     );
     let text = shell::output(Command::new("sh").args(["-c", &script]).current_dir(download))?;
-    anyhow::ensure!(!text.is_empty(), "cannot unpack {} with `{script}`", corpus.package);
+    ensure!(!text.is_empty(), "cannot unpack {} with `{script}`", corpus.package);
     for start in (0..bytes - 1).step_by(text.len()) {
         out.write_all(&text.as_bytes()[..text.len().min(bytes - 1 - start)])?;
     }

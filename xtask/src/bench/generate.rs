@@ -62,3 +62,66 @@ pub(super) fn amount_for_many_keys(random: &mut Random, _: u64, count: u64, out:
 fn keyed_amount(key: u64, random: &mut Random, out: &mut Out) -> io::Result<()> {
     writeln!(out, "key{key}\titem{}\t{}", random.below(10_000), random.amount())
 }
+
+/// No key repeats: the multiplier is prime, so it only shuffles the indexes.
+pub(super) fn amount_for_distinct_key(
+    random: &mut Random,
+    index: u64,
+    count: u64,
+    out: &mut Out,
+) -> io::Result<()> {
+    keyed_amount(index * 2_654_435_761 % count, random, out)
+}
+
+/// Keys that share their first 47 bytes.
+pub(super) fn amount_for_url(random: &mut Random, _: u64, count: u64, out: &mut Out) -> io::Result<()> {
+    let page = random.below(count / 5);
+    let url = format_args!("https://www.example.com/catalogue/products/all/{}/page-{page}.html", page % 97);
+    writeln!(out, "{url}\titem{}\t{}", random.below(10_000), random.amount())
+}
+
+/// A user, one of 28 days, and an amount. Each user has 60 events on average.
+pub(super) fn event(random: &mut Random, _: u64, count: u64, out: &mut Out) -> io::Result<()> {
+    writeln!(out, "user{}\t{}\t{}", random.below(count / 60), 20_260_201 + random.below(28), random.amount())
+}
+
+pub(super) fn user(random: &mut Random, index: u64, _: u64, out: &mut Out) -> io::Result<()> {
+    write!(out, "user{index}\t")?;
+    letters(random, 12, b'\n', out)
+}
+
+/// A line of 100 bytes, with a key of 6 to 20.
+pub(super) fn pair(random: &mut Random, _: u64, _: u64, out: &mut Out) -> io::Result<()> {
+    let key_length = 6 + random.below(15) as usize;
+    letters(random, key_length, b'\t', out)?;
+    letters(random, 98 - key_length, b'\n', out)
+}
+
+/// Nine rows in ten have the same key.
+pub(super) fn pair_with_hot_key(random: &mut Random, _: u64, count: u64, out: &mut Out) -> io::Result<()> {
+    write!(out, "key{}\t", if random.below(10) == 0 { random.below(count / 50) } else { 0 })?;
+    let length = 10 + random.below(40) as usize;
+    letters(random, length, b'\n', out)
+}
+
+pub(super) fn pair_with_megabyte(random: &mut Random, _: u64, _: u64, out: &mut Out) -> io::Result<()> {
+    letters(random, 10, b'\t', out)?;
+    letters(random, 1_000_000, b'\n', out)
+}
+
+/// A page and 1 to 15 links, of which low pages get the most. All numbers have seven digits.
+pub(super) fn page(random: &mut Random, index: u64, count: u64, out: &mut Out) -> io::Result<()> {
+    const FIRST: u64 = 1_000_000;
+    write!(out, "{}", FIRST + index)?;
+    for link in 0..=random.below(15) {
+        let limit = 1 + random.below(count);
+        write!(out, "{}{}", if link == 0 { '\t' } else { ',' }, FIRST + random.below(limit))?;
+    }
+    writeln!(out)
+}
+
+fn letters(random: &mut Random, length: usize, end: u8, out: &mut Out) -> io::Result<()> {
+    let mut text = vec![end; length + 1];
+    random.fill_with_letters(&mut text[..length]);
+    out.write_all(&text)
+}

@@ -36,7 +36,10 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     for case in &cases {
         match options.action {
             Action::List => println!("{:<24}{}", case.name, case.about),
-            Action::Data => println!("{:<24}{}", case.name, tools.input(&case.input)?.display()),
+            Action::Prepare => {
+                Contest::new(case, Path::new(contest::MEMORY), &mut tools, &options)?;
+                println!("{:<24}{}", case.name, tools.input(&case.input)?.display());
+            }
             Action::Command => {
                 let contest = Contest::new(case, Path::new(contest::MEMORY), &mut tools, &options)?;
                 contest.commands().for_each(|(who, command)| println!("# {}: {who}\n{command}", case.name));

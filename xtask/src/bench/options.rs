@@ -9,7 +9,7 @@ Runs the cases whose names contain a PATTERN, or all.
   --runs N        runs of each fast contender (default: 3)
   --peers A,B     run these peers on every case that has them; or 'all', or 'none'
   --list          only list the cases
-  --data          only make the inputs, and print where they are
+  --data          only make the inputs and programs, and print where the inputs are
   --command       only print the command lines, ready for a profiler";
 
 #[derive(Clone, Copy, Default)]
@@ -17,7 +17,7 @@ pub(super) enum Action {
     #[default]
     Time,
     List,
-    Data,
+    Prepare,
     Command,
 }
 
@@ -39,7 +39,7 @@ impl Options {
             match arg.as_str() {
                 "--small" => options.small = true,
                 "--list" => options.action = Action::List,
-                "--data" => options.action = Action::Data,
+                "--data" => options.action = Action::Prepare,
                 "--command" => options.action = Action::Command,
                 "--runs" => {
                     let runs = args.next().and_then(|runs| runs.parse().ok()).filter(|&runs| runs > 0);

@@ -13,9 +13,10 @@ use crate::{build, python, shell};
 
 const PYSPARK: &str = "pyspark==4.3.0";
 const MRJOB: &str = "mrjob==0.7.4";
-/// mrjob imports `distutils` and `pkg_resources`, which later versions lack.
+/// mrjob imports `distutils`, which newer Pythons have only through setuptools.
 const SETUPTOOLS: &str = "setuptools==80.9.0";
 
+const SMALL_DIVISOR: u64 = 100;
 const JVM_OPTIONS: [&str; 3] = ["-Xms2g", "-Xmx4g", "-XX:+UseParallelGC"];
 
 pub(super) struct Tools {
@@ -32,7 +33,12 @@ impl Tools {
 
     /// The folder of a data set.
     pub(super) fn input(&mut self, name: &str) -> Result<PathBuf> {
-        data::get(name, self.small, self)
+        data::get(name, self)
+    }
+
+    /// A large input's size, or the small one's.
+    pub(super) fn scaled(&self, size: u64) -> u64 {
+        if self.small { size / SMALL_DIVISOR } else { size }
     }
 
     /// Fills in a command that reads the folder `input` and writes the folder `output`.
@@ -48,6 +54,7 @@ impl Tools {
                 "file" => quote(output.join("part")),
                 "python-files" => quote(shell::root().join("xtask/python/peers")),
                 _ if let Some(set) = name.strip_prefix("data:") => quote(self.input(set)?),
+                _ if let Some(size) = name.strip_prefix("scaled:") => self.scaled(size.parse()?).to_string(),
                 _ if let Some(words) = self.words.get(name).cloned() => self.expand(&words, input, output)?,
                 _ => self.program(name)?,
             };

@@ -1,0 +1,53 @@
+//! The jobs of `cargo xtask bench` that no example program covers, written as ordinary users would.
+
+mod codec;
+mod index;
+mod join;
+mod pagerank;
+mod sorts;
+mod sums;
+
+use std::process::ExitCode;
+
+use mr_mapreduce::JobFn;
+use mr_mapreduce::prelude::*;
+
+fn main() -> ExitCode {
+    let programs = ProgramDriver::new()
+        .add("closures", "Counts words with closures", driver(index::count_words))
+        .add("comparator", "Sorts lines by key, shortest first", driver(sorts::shortest_first))
+        .add("composite", "Sums amounts by user and day", driver(sums::by_user_and_day))
+        .add("compress", "Compresses files side by side, with no job", codec::compress)
+        .add("decompress", "Decompresses files side by side, with no job", codec::decompress)
+        .add("index", "Lists the documents that hold each word", driver(index::invert))
+        .add("join", "Adds each user's name to their events", driver(join::job))
+        .add("lengths", "Counts each key's values and their bytes", driver(sums::value_lengths))
+        .add("naive", "Sums column 3 by column 1, all in strings", driver(sums::naive))
+        .add("pagerank", "Runs three rounds of PageRank", pagerank::run)
+        .add("secondarysort", "Lists each user's days in order", driver(sorts::days_by_user))
+        .add("sort", "Sorts lines by key", driver(sorts::lines))
+        .add("sort-sequence", "Sorts SequenceFiles of text", driver(sorts::sequence_files))
+        .add("to-sequence", "Copies lines into SequenceFiles", driver(sorts::to_sequence_files));
+    Application::new().run_programs(programs)
+}
+
+/// A program that runs `job` on the arguments `IN OUT`.
+fn driver(job: impl JobFn<Job> + Copy) -> impl Fn(Configuration, &[String]) -> Result<()> {
+    move |conf, args| {
+        let (input, output) = paths(args)?;
+        run(job, &conf, input, output)
+    }
+}
+
+fn paths(args: &[String]) -> Result<(&str, &str)> {
+    let [input, output] = args else { bail!(Usage::new("give two paths", "bench_jobs PROGRAM IN OUT")) };
+    Ok((input, output))
+}
+
+fn run(job: impl JobFn<Job>, conf: &Configuration, input: &str, output: &str) -> Result<()> {
+    let mut conf = conf.clone();
+    add_input_path(&mut conf, input);
+    set_output_path(&mut conf, output);
+    Job::from_fn(job, &conf)?.wait_for_completion(true)?;
+    Ok(())
+}
