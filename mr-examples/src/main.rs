@@ -7,6 +7,7 @@ mod calculatesum;
 mod completions;
 mod grep;
 mod invertedindex;
+mod oldwordcount;
 mod pagerank;
 mod pentomino;
 mod pi;
@@ -44,6 +45,7 @@ fn jobs() -> Application {
         .job(grep::search)
         .job(grep::sort)
         .job(invertedindex::job)
+        .job(oldwordcount::job)
         .job(pagerank::load)
         .job(pagerank::publish)
         .job(pagerank::round)
@@ -73,6 +75,7 @@ fn programs() -> ProgramDriver<'static> {
         .add("completions", "Prints a completion script for bash, zsh or fish", completions::run)
         .add("grep", "Counts the matches of a regular expression", grep::run)
         .add("invertedindex", "Lists the files that have each word", invertedindex::run)
+        .add("oldwordcount", "Counts words with the old mapred API", oldwordcount::run)
         .add("pagerank", "Ranks the pages of a graph", pagerank::run)
         .add("pentomino", "Finds the ways to fill a board with pentominoes", pentomino::run)
         .add("pi", "Estimates pi from points in a square", pi::run)

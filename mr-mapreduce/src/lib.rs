@@ -39,7 +39,7 @@ pub use cluster::{
 };
 pub use counters::{
     Counter, CounterEnum, CounterGroup, CounterName, Counters, FileInputFormatCounter,
-    FileOutputFormatCounter, FileSystemCounter, JobCounter, OneLine, TaskCounter,
+    FileOutputFormatCounter, FileSystemCounter, JobCounter, OneLine, Tally, TaskCounter,
 };
 pub use error::{excerpt, permanent};
 pub use ids::{JobId, TaskAttemptId, TaskId, TaskType};

@@ -2,6 +2,7 @@
 
 mod basics;
 mod computing;
+mod old_api;
 mod records;
 mod sandbox;
 mod sorting;

@@ -13,6 +13,33 @@ pub struct UTF8(Vec<u8>);
 display_as_printed!(UTF8);
 
 impl UTF8 {
+    /// The most bytes that the encoded form can have.
+    pub const MAX_LEN: usize = u16::MAX as usize;
+
+    /// Replaces the contents, reusing the buffer. It fails if `text` is too long.
+    pub fn set(&mut self, text: &str) -> io::Result<()> {
+        self.encode(text);
+        match self.0.len() {
+            0..=Self::MAX_LEN => Ok(()),
+            len => Err(wire::invalid(format_args!("a UTF8 holds at most 65,535 bytes, not {len}"))),
+        }
+    }
+
+    fn encode(&mut self, text: &str) {
+        let encoded = &mut self.0;
+        encoded.clear();
+        // Only the four-byte sequences differ from standard UTF-8.
+        if text.bytes().all(|byte| byte < 0xf0) {
+            return encoded.extend_from_slice(text.as_bytes());
+        }
+        for unit in text.encode_utf16() {
+            match char::from_u32(unit.into()) {
+                Some(character) => push_char(character, encoded),
+                None => encoded.extend([0xed, 0x80 | (unit >> 6) as u8 & 0x3f, 0x80 | unit as u8 & 0x3f]),
+            }
+        }
+    }
+
     /// The encoded bytes.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
@@ -20,7 +47,7 @@ impl UTF8 {
 
     /// Replaces the contents with bytes that are encoded already.
     pub(crate) fn set_encoded(&mut self, encoded: &[u8]) -> io::Result<()> {
-        let mut rest = encoded;
+        let mut rest = if encoded.is_ascii() { &[] } else { encoded };
         while next_code(&mut rest).is_some() {}
         if !rest.is_empty() {
             let position = encoded.len() - rest.len();
@@ -72,14 +99,9 @@ impl WritableComparable for UTF8 {
 
 impl From<&str> for UTF8 {
     fn from(text: &str) -> Self {
-        let mut encoded = Vec::with_capacity(text.len());
-        for unit in text.encode_utf16() {
-            match char::from_u32(unit.into()) {
-                Some(character) => push_char(character, &mut encoded),
-                None => encoded.extend([0xed, 0x80 | (unit >> 6) as u8 & 0x3f, 0x80 | unit as u8 & 0x3f]),
-            }
-        }
-        Self(encoded)
+        let mut value = Self::default();
+        value.encode(text);
+        value
     }
 }
 
@@ -91,6 +113,9 @@ impl fmt::Debug for UTF8 {
 
 /// Appends the standard UTF-8 for `encoded`. As in Java, half a surrogate pair becomes `?`.
 pub(crate) fn print_utf8(mut encoded: &[u8], out: &mut Vec<u8>) {
+    if encoded.is_ascii() {
+        return out.extend_from_slice(encoded);
+    }
     while let Some(mut code) = next_code(&mut encoded) {
         let mut ahead = encoded;
         if let 0xd800..0xdc00 = code

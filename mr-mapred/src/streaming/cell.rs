@@ -109,7 +109,7 @@ struct Piece<'a>(Protocol, &'a [u8]);
 
 impl Datum<AnyWritable> for Piece<'_> {
     #[inline]
-    fn resolve<'a>(&'a self, scratch: &'a mut AnyWritable) -> &'a AnyWritable {
+    fn resolve<'a>(&'a self, scratch: &'a mut AnyWritable) -> Result<&'a AnyWritable> {
         use Protocol::{KeyOnlyText, RawBytes, TypedBytes};
         match (self.0, &mut *scratch) {
             (Protocol::Text | KeyOnlyText, AnyWritable::Text(text)) => text.set(self.1),
@@ -119,7 +119,7 @@ impl Datum<AnyWritable> for Piece<'_> {
             (RawBytes, _) => *scratch = BytesWritable(self.1.into()).into(),
             (TypedBytes, _) => *scratch = TypedBytesWritable(self.1.into()).into(),
         }
-        scratch
+        Ok(scratch)
     }
 }
 

@@ -107,10 +107,10 @@ struct Key<I>(Aggregator, I);
 
 impl<I: AsRef<[u8]>> Datum<Text> for Key<I> {
     #[inline]
-    fn resolve<'a>(&'a self, scratch: &'a mut Text) -> &'a Text {
+    fn resolve<'a>(&'a self, scratch: &'a mut Text) -> Result<&'a Text> {
         scratch.set(self.0.name());
         scratch.push(b':');
         scratch.append(&self.1);
-        scratch
+        Ok(scratch)
     }
 }

@@ -59,14 +59,14 @@ impl<'a, K: Writable, V: Writable> Context<'a, K, V> {
     /// Emits a record. Borrowed bytes, strings and plain numbers stand for their Writables.
     #[inline(always)]
     pub fn write(&mut self, key: impl Datum<K>, value: impl Datum<V>) -> Result<()> {
-        let value = value.resolve(&mut self.value);
+        let value = value.resolve(&mut self.value)?;
         if let Some((key, wire_len)) = key.bare_key()
             && self.queue.takes_bare_keys
         {
             self.queue.wire_bytes += wire_len + value.wire_len();
             return if self.queue.push(key, value.clone()) { self.flush() } else { Ok(()) };
         }
-        let key = key.resolve(&mut self.key);
+        let key = key.resolve(&mut self.key)?;
         match &mut self.sink {
             Sink::Shuffle(collector) => collector.write(key, value, &mut self.queue)?,
             Sink::Writer(writer, _) => writer.write(key, value)?,

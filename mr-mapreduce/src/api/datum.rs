@@ -1,9 +1,13 @@
 //! The plain Rust values that can stand for a Writable.
 
+use anyhow::Result;
+use mr_io::simd::load_prefix;
 use mr_io::{
     BooleanWritable, ByteWritable, BytesWritable, DoubleWritable, FloatWritable, IntWritable, LongWritable,
-    NullWritable, ShortWritable, Text, VIntWritable, VLongWritable, Writable, vint,
+    NullWritable, ShortWritable, Text, UTF8, VIntWritable, VLongWritable, Writable, vint,
 };
+
+use crate::{excerpt, permanent};
 
 /// What [`Context::write`](crate::Context::write) accepts for a `T`: a `T`, a `&T`, or its plain
 /// contents, such as `&str` or `&[u8]` for `Text` and `i64` for `LongWritable`.
@@ -13,8 +17,8 @@ use mr_io::{
     note = "pass a `{T}`, a reference to one, or its plain contents"
 )]
 pub trait Datum<T> {
-    /// The value as a `T`, built in `scratch` if it is not one already.
-    fn resolve<'a>(&'a self, scratch: &'a mut T) -> &'a T;
+    /// The value as a `T`, built in `scratch` if it is not one already. It fails if a `T` cannot hold it.
+    fn resolve<'a>(&'a self, scratch: &'a mut T) -> Result<&'a T>;
 
     /// The `T`'s sort key and serialized length, if they are at hand without building it.
     #[doc(hidden)]
@@ -26,31 +30,31 @@ pub trait Datum<T> {
 
 impl<T: Writable> Datum<T> for T {
     #[inline(always)]
-    fn resolve<'a>(&'a self, _: &'a mut T) -> &'a T {
-        self
+    fn resolve<'a>(&'a self, _: &'a mut T) -> Result<&'a T> {
+        Ok(self)
     }
 }
 
 impl<T: Writable> Datum<T> for &T {
     #[inline(always)]
-    fn resolve<'a>(&'a self, _: &'a mut T) -> &'a T {
-        self
+    fn resolve<'a>(&'a self, _: &'a mut T) -> Result<&'a T> {
+        Ok(self)
     }
 }
 
 impl Datum<NullWritable> for () {
     #[inline(always)]
-    fn resolve<'a>(&'a self, scratch: &'a mut NullWritable) -> &'a NullWritable {
-        scratch
+    fn resolve<'a>(&'a self, scratch: &'a mut NullWritable) -> Result<&'a NullWritable> {
+        Ok(scratch)
     }
 }
 
 impl Datum<String> for &str {
     #[inline(always)]
-    fn resolve<'a>(&'a self, scratch: &'a mut String) -> &'a String {
+    fn resolve<'a>(&'a self, scratch: &'a mut String) -> Result<&'a String> {
         scratch.clear();
         scratch.push_str(self);
-        scratch
+        Ok(scratch)
     }
 }
 
@@ -58,9 +62,9 @@ macro_rules! numbers {
     ($($plain:ty => $writable:ident),*) => {$(
         impl Datum<$writable> for $plain {
             #[inline(always)]
-            fn resolve<'a>(&'a self, scratch: &'a mut $writable) -> &'a $writable {
+            fn resolve<'a>(&'a self, scratch: &'a mut $writable) -> Result<&'a $writable> {
                 scratch.0 = *self;
-                scratch
+                Ok(scratch)
             }
         }
     )*};
@@ -75,9 +79,9 @@ macro_rules! bytes {
     ($writable:ident, $length_size:expr, $($plain:ty),*) => {$(
         impl Datum<$writable> for $plain {
             #[inline(always)]
-            fn resolve<'a>(&'a self, scratch: &'a mut $writable) -> &'a $writable {
+            fn resolve<'a>(&'a self, scratch: &'a mut $writable) -> Result<&'a $writable> {
                 scratch.set(self);
-                scratch
+                Ok(scratch)
             }
 
             #[inline(always)]
@@ -91,3 +95,39 @@ macro_rules! bytes {
 
 bytes!(Text, vint::size, &[u8], Vec<u8>, &Vec<u8>, &str, String, &String);
 bytes!(BytesWritable, |_| 4, &[u8], Vec<u8>, &Vec<u8>);
+
+macro_rules! utf8 {
+    ($($plain:ty),*) => {$(
+        impl Datum<UTF8> for $plain {
+            #[inline(always)]
+            fn resolve<'a>(&'a self, scratch: &'a mut UTF8) -> Result<&'a UTF8> {
+                encode_utf8(self.as_ref(), scratch)
+            }
+
+            #[inline(always)]
+            fn bare_key(&self) -> Option<(&[u8], usize)> {
+                let bytes: &[u8] = self.as_ref();
+                is_own_utf8(bytes).then_some((bytes, 2 + bytes.len()))
+            }
+        }
+    )*};
+}
+
+utf8!(&[u8], &str, String, &String);
+
+fn encode_utf8<'a>(bytes: &[u8], scratch: &'a mut UTF8) -> Result<&'a UTF8> {
+    let invalid =
+        |_| permanent(format!("{} is not valid UTF-8: a UTF8 cannot hold it, a Text can", excerpt(bytes)));
+    scratch.set(str::from_utf8(bytes).map_err(invalid)?)?;
+    Ok(scratch)
+}
+
+/// Whether a `UTF8` certainly holds `bytes` as they are.
+#[inline(always)]
+fn is_own_utf8(bytes: &[u8]) -> bool {
+    match bytes.len() {
+        // The queue loads the same prefix, so this costs one test.
+        0..16 => load_prefix(bytes) & u128::from_ne_bytes([0x80; 16]) == 0,
+        len => len <= UTF8::MAX_LEN && bytes.is_ascii(),
+    }
+}

@@ -18,7 +18,7 @@ pub use built_in::{
 use built_in::{TASK, Table, canonical, current_group, is_framework};
 pub use group::{Counter, CounterGroup};
 pub use name::{CounterEnum, CounterName};
-pub(crate) use tally::Tally;
+pub use tally::Tally;
 pub use text::OneLine;
 
 /// The counters of a task or a job, in groups.

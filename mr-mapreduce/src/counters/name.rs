@@ -15,7 +15,7 @@ pub trait CounterName {
 
     /// A copy by which [`is`](Self::is) knows this counter again without formatting its name.
     #[doc(hidden)]
-    fn variant(&self) -> Option<Box<dyn Any>> {
+    fn variant(&self) -> Option<Box<dyn Any + Send>> {
         None
     }
 
@@ -41,7 +41,7 @@ pub trait CounterName {
 /// counters.increment(Rows::Malformed, 2);
 /// assert_eq!(counters.value(("Rows", "Malformed")), 2);
 /// ```
-pub trait CounterEnum: Copy + Debug + PartialEq + 'static {
+pub trait CounterEnum: Copy + Debug + PartialEq + Send + 'static {
     /// The group's name: by default the type's name without its module path.
     fn group_name() -> &'static str {
         let full = std::any::type_name::<Self>();
@@ -64,7 +64,7 @@ impl<E: CounterEnum> CounterName for E {
         self.counter_name()
     }
 
-    fn variant(&self) -> Option<Box<dyn Any>> {
+    fn variant(&self) -> Option<Box<dyn Any + Send>> {
         Some(Box::new(*self))
     }
 

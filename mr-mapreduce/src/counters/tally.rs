@@ -8,22 +8,26 @@ use crate::Task;
 /// Past this many, a search through the names is slower than the map in `Counters`.
 const QUICK_COUNTERS: usize = 16;
 
+/// Counter increments that wait, without a lock, until they are published. Every `Context` has one.
 #[derive(Default)]
-pub(crate) struct Tally {
+pub struct Tally {
     quick: Vec<Quick>,
     others: Counters,
 }
 
 struct Quick {
-    variant: Option<Box<dyn Any>>,
+    variant: Option<Box<dyn Any + Send>>,
     name: (String, String),
     amount: i64,
 }
 
 impl Tally {
+    /// Adds to a counter.
     #[inline]
-    pub(crate) fn add(&mut self, counter: impl CounterName, amount: i64) {
-        let is_it = |quick: &&mut Quick| counter.is(quick.variant.as_deref(), &quick.name.0, &quick.name.1);
+    pub fn add(&mut self, counter: impl CounterName, amount: i64) {
+        let is_it = |quick: &&mut Quick| {
+            counter.is(quick.variant.as_deref().map(|variant| variant as _), &quick.name.0, &quick.name.1)
+        };
         match self.quick.iter_mut().find(is_it) {
             Some(quick) => quick.amount = quick.amount.wrapping_add(amount),
             None => self.add_new(counter, amount),
@@ -39,7 +43,8 @@ impl Tally {
         self.quick.push(Quick { variant: counter.variant(), name, amount });
     }
 
-    pub(crate) fn publish(&mut self, task: &Task) {
+    /// Moves the increments to the task's counters.
+    pub fn publish(&mut self, task: &Task) {
         self.quick.drain(..).for_each(|quick| task.increment(quick.name, quick.amount));
         if !self.others.is_empty() {
             task.add_counters(&std::mem::take(&mut self.others));

@@ -107,13 +107,13 @@ impl<K: mr_io::WritableComparable, V: Writable> Reducer<K, V> for FieldSelection
 struct Side<'a>(Option<&'a Vec<u8>>);
 
 impl crate::Datum<AnyWritable> for Side<'_> {
-    fn resolve<'a>(&'a self, scratch: &'a mut AnyWritable) -> &'a AnyWritable {
+    fn resolve<'a>(&'a self, scratch: &'a mut AnyWritable) -> Result<&'a AnyWritable> {
         match (self.0, &mut *scratch) {
             (Some(fields), AnyWritable::Text(text)) => text.set(fields),
             (Some(fields), _) => *scratch = Text(fields.clone()).into(),
             (None, _) => *scratch = AnyWritable::default(),
         }
-        scratch
+        Ok(scratch)
     }
 }
 
