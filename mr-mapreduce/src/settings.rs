@@ -8,6 +8,8 @@ use anyhow::{Result, bail};
 use mr_conf::Configuration;
 use mr_io::codec::Codec;
 
+use crate::TaskType;
+
 pub(crate) const REDUCES: &str = "mapreduce.job.reduces";
 pub(crate) const JOB_NAME: &str = "mapreduce.job.name";
 
@@ -73,8 +75,8 @@ pub(crate) struct Settings {
     pub(crate) merge_factor: usize,
     pub(crate) combine_passes: usize,
     pub(crate) old_api: bool,
-    pub(crate) max_map_attempts: usize,
-    pub(crate) max_reduce_attempts: usize,
+    map_retries: Retries,
+    reduce_retries: Retries,
     pub(crate) max_counters: usize,
     pub(crate) max_counter_groups: usize,
     pub(crate) timeout: Option<Duration>,
@@ -106,8 +108,12 @@ impl Settings {
             merge_factor: number(conf, "mapreduce.task.io.sort.factor", usize::MAX, 2..=usize::MAX)?,
             combine_passes: number(conf, "mr.combine.passes", 1, 0..=16)?,
             old_api: choice(conf, "mr.api", ["new", "old"])?,
-            max_map_attempts: number(conf, "mapreduce.map.maxattempts", 4, 1..=usize::MAX)?,
-            max_reduce_attempts: number(conf, "mapreduce.reduce.maxattempts", 4, 1..=usize::MAX)?,
+            map_retries: Retries::read(conf, "mapreduce.map.maxattempts", "mapreduce.map.skip.maxrecords")?,
+            reduce_retries: Retries::read(
+                conf,
+                "mapreduce.reduce.maxattempts",
+                "mapreduce.reduce.skip.maxgroups",
+            )?,
             max_counters: number(conf, "mapreduce.job.counters.max", 120, 1..=usize::MAX)?,
             max_counter_groups: number(conf, "mapreduce.job.counters.groups.max", 50, 1..=usize::MAX)?,
             timeout: u64::try_from(timeout).ok().filter(|&millis| millis > 0).map(Duration::from_millis),
@@ -116,6 +122,28 @@ impl Settings {
                 limit @ 1.. => limit as usize,
                 _ => usize::MAX,
             },
+        })
+    }
+
+    pub(crate) fn retries(&self, task_type: TaskType) -> Retries {
+        if task_type == TaskType::Map { self.map_retries } else { self.reduce_retries }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Retries {
+    pub(crate) max_attempts: usize,
+    pub(crate) attempts_before_skipping: usize,
+    /// How many records may be skipped around a bad one; zero turns skipping off.
+    pub(crate) skip_tolerance: u64,
+}
+
+impl Retries {
+    fn read(conf: &Configuration, attempts_key: &str, skip_key: &str) -> Result<Self> {
+        Ok(Self {
+            max_attempts: number(conf, attempts_key, 4, 1..=usize::MAX)?,
+            attempts_before_skipping: number(conf, "mapreduce.task.skip.start.attempts", 2, 0..=usize::MAX)?,
+            skip_tolerance: number(conf, skip_key, 0, 0..=usize::MAX)? as u64,
         })
     }
 }

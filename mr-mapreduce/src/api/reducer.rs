@@ -7,6 +7,7 @@ use mr_io::{Writable, WritableComparable};
 
 use super::Grouping;
 use crate::engine::merge::Merge;
+use crate::task::{Selector, Verdict};
 use crate::{BoxedReducer, Context, RecordWriter, Task, TaskCounter, Values, excerpt};
 
 /// Turns each key and its values into any number of output records.
@@ -150,7 +151,19 @@ pub(crate) fn reduce_all<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
     let mut values = Values::new(task, merge, grouping, records);
     let mut key = K::default();
     reducer.setup(cx)?;
+    let mut selector = records.and_then(|_| Selector::of(task));
     while values.next_group(&mut key)? {
+        if let Some(selector) = &mut selector {
+            match selector.judge() {
+                Verdict::Take => {}
+                Verdict::Pass => continue,
+                Verdict::Stop => break,
+                Verdict::Skip => {
+                    save_group(selector, &mut values, task)?;
+                    continue;
+                }
+            }
+        }
         reducer.reduce(&key, &mut values, cx).with_context(|| {
             let mut printed = Vec::new();
             key.print(&mut printed);
@@ -158,5 +171,23 @@ pub(crate) fn reduce_all<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
         })?;
     }
     values.report()?;
+    selector.as_mut().map(Selector::finish).transpose()?;
     reducer.cleanup(cx)
+}
+
+#[cold]
+fn save_group<K: WritableComparable, V: Writable>(
+    selector: &mut Selector,
+    values: &mut Values<K, V>,
+    task: &Task,
+) -> Result<()> {
+    task.increment(TaskCounter::ReduceSkippedGroups, 1);
+    while let Some((key, value)) = values.next_with_key()? {
+        selector.save(TaskCounter::ReduceSkippedRecords, |line| {
+            key.print(line);
+            line.push(b'\t');
+            value.print(line);
+        })?;
+    }
+    Ok(())
 }

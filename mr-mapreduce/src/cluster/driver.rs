@@ -69,7 +69,11 @@ impl Driver {
     fn run(&mut self, splits: Vec<Split>, combined: bool) -> Result<()> {
         self.committer.setup_job()?;
         let (maps, reducers) = (splits.len(), self.job.reducers());
-        let batches = batches(splits, self.job.settings().slots, combined);
+        // Bad records are searched for by their number in a split.
+        let batches = match self.job.settings().retries(TaskType::Map).skip_tolerance {
+            0 => batches(splits, self.job.settings().slots, combined),
+            _ => splits.into_iter().map(|split| vec![Arc::new(split)]).collect(),
+        };
         let runs = phase::run(self, TaskType::Map, batches.into_iter().map(Work::Map).collect())?;
 
         let mut partitions = vec![Vec::new(); reducers];

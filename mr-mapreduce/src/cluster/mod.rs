@@ -8,7 +8,9 @@ mod handle;
 mod phase;
 mod report;
 pub(crate) mod shutdown;
+mod skipping;
 mod slots;
+mod unit;
 mod worker;
 
 use std::sync::Arc;

@@ -1,14 +1,15 @@
 //! Runs all of a job's maps, or all of its reduces: starts attempts, watches them and retries them.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Error, Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::driver::Driver;
 use super::handle::Event;
 use super::slots::Slot;
+use super::unit::Unit;
 use super::{AttemptReport, State};
 use crate::engine::run::Segment;
 use crate::error::catch_panic;
@@ -21,14 +22,6 @@ pub(super) const TICK: Duration = Duration::from_millis(50);
 pub(super) const GRACE: Duration = Duration::from_secs(2);
 /// User code that recurses gets the room it would have on a main thread.
 const STACK_BYTES: usize = 8 << 20;
-
-/// The work that one attempt covers.
-struct Unit {
-    first_task: usize,
-    work: Arc<Work>,
-    attempts: u32,
-    runs: Vec<Segment>,
-}
 
 struct Attempt {
     unit: usize,
@@ -49,21 +42,21 @@ struct Phase<'a> {
     units: Vec<Unit>,
     pending: VecDeque<usize>,
     running: Vec<Attempt>,
-    failures: HashMap<TaskId, usize>,
     tasks: usize,
     tasks_done: usize,
 }
 
 /// Returns the runs that the tasks made, in input order. No attempt outlives the call, unless it hangs.
 pub(super) fn run(driver: &mut Driver, task_type: TaskType, work: Vec<Work>) -> Result<Vec<Segment>> {
+    let retries = driver.job.settings().retries(task_type);
     let mut tasks = 0;
     let unit = |work: Work| {
         tasks += work.tasks();
-        Unit { first_task: tasks - work.tasks(), work: Arc::new(work), attempts: 0, runs: Vec::new() }
+        Unit::new(tasks - work.tasks(), work, retries)
     };
     let units: Vec<_> = work.into_iter().map(unit).collect();
-    let (pending, running, failures) = ((0..units.len()).collect(), Vec::new(), HashMap::new());
-    let mut phase = Phase { driver, task_type, units, pending, running, failures, tasks, tasks_done: 0 };
+    let pending = (0..units.len()).collect();
+    let mut phase = Phase { driver, task_type, units, pending, running: Vec::new(), tasks, tasks_done: 0 };
     let result = catch_panic(|| phase.complete());
     phase.stop_all();
     phase.publish();
@@ -105,6 +98,7 @@ impl Phase<'_> {
     fn launch(&mut self, unit: usize, slot: Slot) -> Result<()> {
         let Driver { job, handle, executor, committer, .. } = &*self.driver;
         let spare_threads = (job.settings().slots / self.units.len()).saturating_sub(1);
+        let selection = self.units[unit].selection();
         let Unit { first_task, work, attempts, .. } = &mut self.units[unit];
         let first = TaskAttemptId::new(
             TaskId::new(job.job_id().clone(), self.task_type, *first_task as u32),
@@ -112,7 +106,7 @@ impl Phase<'_> {
         );
         *attempts += 1;
         let mut assignment =
-            Assignment { first, work: Arc::clone(work), output_dirs: Vec::new(), spare_threads };
+            Assignment { first, work: Arc::clone(work), output_dirs: Vec::new(), spare_threads, selection };
         assignment.output_dirs =
             (0..work.tasks()).map(|n| committer.attempt_dir(&assignment.attempt_id(n))).collect();
         let place = handle.update(|report| {
@@ -148,32 +142,24 @@ impl Phase<'_> {
             _ if attempt.timed_out => Err(Failure { message: self.timed_out(), permanent: false }),
             outcome => outcome,
         };
-        match outcome {
-            Ok(runs) => {
-                self.close(&attempt, State::Succeeded, None);
-                self.units[attempt.unit].runs = runs;
-                self.commit(&attempt)
-            }
-            Err(failure) => {
-                let error = self.fail(&attempt, &failure.message);
-                let task = attempt.assignment.attempt_id(attempt.live.state.lock().current).task().clone();
-                let failures = self.failures.entry(task.clone()).and_modify(|count| *count += 1).or_insert(1);
-                let settings = self.driver.job.settings();
-                let allowed = if self.task_type == TaskType::Map {
-                    settings.max_map_attempts
-                } else {
-                    settings.max_reduce_attempts
-                };
-                match *failures {
-                    1 if failure.permanent || allowed == 1 => bail!("{task} failed: {error}"),
-                    times if failure.permanent || times >= allowed => {
-                        bail!("{task} failed {times} times: {error}")
-                    }
-                    _ => self.pending.push_front(attempt.unit),
+        let (task, record) = attempt.whereabouts();
+        if self.units[attempt.unit].concludes_trial(outcome.is_err().then_some(record)) {
+            self.close(&attempt, State::Killed, None);
+        } else {
+            match outcome {
+                Ok(runs) => {
+                    self.close(&attempt, State::Succeeded, None);
+                    self.units[attempt.unit].runs = runs;
+                    return self.commit(&attempt);
                 }
-                Ok(())
+                Err(mut failure) => {
+                    failure.message = self.fail(&attempt, &failure.message);
+                    self.units[attempt.unit].count_failure(&task, &failure, record)?;
+                }
             }
         }
+        self.pending.push_front(attempt.unit);
+        Ok(())
     }
 
     fn commit(&mut self, attempt: &Attempt) -> Result<()> {
@@ -186,10 +172,10 @@ impl Phase<'_> {
     }
 
     /// Records a failure, and returns its message with the input that the task was reading.
-    fn fail(&mut self, attempt: &Attempt, message: &str) -> Error {
+    fn fail(&mut self, attempt: &Attempt, message: &str) -> String {
         let message = attempt.assignment.work.explain(attempt.live.state.lock().current, message);
         self.close(attempt, State::Failed, Some(message.clone()));
-        anyhow!(message)
+        message
     }
 
     /// Writes an attempt's end into the report and the job's counters.
@@ -249,10 +235,7 @@ impl Phase<'_> {
         let advice =
             "a thread cannot be ended, but with -D mr.task.isolation=process such an attempt is retried";
         let error = self.fail(&attempt, &format!("{}; {advice}", self.timed_out()));
-        Err(error.context(format!(
-            "{} hangs",
-            attempt.assignment.attempt_id(attempt.live.state.lock().current).task()
-        )))
+        bail!("{} hangs: {error}", attempt.whereabouts().0)
     }
 
     fn timed_out(&self) -> String {
@@ -301,6 +284,12 @@ impl Attempt {
     fn stop(&mut self) {
         self.stopped.get_or_insert_with(Instant::now);
         self.live.cancel();
+    }
+
+    /// The task, and the record of it, that the attempt is at.
+    fn whereabouts(&self) -> (TaskId, u64) {
+        let state = self.live.state.lock();
+        (self.assignment.attempt_id(state.current).task().clone(), state.record)
     }
 
     fn is_overdue(&self) -> bool {

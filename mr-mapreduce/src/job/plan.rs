@@ -15,6 +15,7 @@ use crate::engine::fold::Folding;
 use crate::engine::merge::Merge;
 use crate::engine::order::{Comparator, KeyTable, Order};
 use crate::engine::run::Segment;
+use crate::task::{SelectingReader, Selector};
 use crate::{
     Context, InputFormat, JobContext, Mapper, OutputCommitter, OutputFormat, Partitioner, Phase,
     RecordWriter, Reducer, Split, Task, TaskCounter,
@@ -68,7 +69,11 @@ impl<I: InputFormat, M: Mapper<I::Key, I::Value>> MapSide<M::KeyOut, M::ValueOut
         cx.enter(Phase::Map)?;
         let split = cx.split().ok_or_else(|| anyhow!("a map task needs a split"))?.decode()?;
         let mut reader = self.0.record_reader(&split, cx.task())?;
-        map_all(self.1.fresh(), reader.as_mut(), cx)
+        let Some(mut selector) = Selector::of(cx) else {
+            return map_all(self.1.fresh(), reader.as_mut(), cx);
+        };
+        map_all(self.1.fresh(), &mut SelectingReader(reader.as_mut(), &mut selector), cx)?;
+        selector.finish()
     }
 }
 

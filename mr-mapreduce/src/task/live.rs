@@ -45,6 +45,8 @@ pub(crate) struct LiveState {
     pub(crate) current: usize,
     /// Of the task that is running.
     pub(crate) progress: f32,
+    /// The number of the record that it is at, kept only while bad records are being skipped.
+    pub(crate) record: u64,
     pub(crate) phases: Vec<(Phase, u64)>,
 }
 

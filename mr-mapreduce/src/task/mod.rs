@@ -5,6 +5,7 @@ mod job_context;
 mod live;
 mod owned_folder;
 mod run;
+mod selection;
 
 use std::ops::Deref;
 use std::path::PathBuf;
@@ -20,6 +21,7 @@ pub use live::Phase;
 pub(crate) use live::{Live, LiveState, Pulse, now_micros};
 pub(crate) use owned_folder::OwnedFolder;
 pub(crate) use run::{Assignment, Failure, Outcome, Work};
+pub(crate) use selection::{SelectingReader, Selection, Selector, Verdict};
 
 use crate::{CounterName, Counters, Split, TaskAttemptId, TaskType};
 
@@ -35,6 +37,7 @@ struct TaskParts {
     split: Option<Arc<Split>>,
     output_dir: Option<Path>,
     spare_threads: usize,
+    selection: Option<Selection>,
     live: Arc<Live>,
     work_dir: OnceLock<PathBuf>,
 }
@@ -48,6 +51,7 @@ impl Task {
             split: Some(Arc::new(split)),
             output_dir: None,
             spare_threads: 0,
+            selection: None,
             live: Arc::default(),
             work_dir: OnceLock::new(),
         }))

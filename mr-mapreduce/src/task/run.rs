@@ -6,7 +6,7 @@ use anyhow::Result;
 use mr_io::fs::Path;
 use serde::{Deserialize, Serialize};
 
-use super::{Live, Phase, Task, TaskParts};
+use super::{Live, Phase, Selection, Task, TaskParts};
 use crate::engine::merge_plan::merge_segments;
 use crate::engine::run::Segment;
 use crate::error::{catch_panic, is_permanent};
@@ -21,6 +21,7 @@ pub(crate) struct Assignment {
     /// One for each task.
     pub(crate) output_dirs: Vec<Option<Path>>,
     pub(crate) spare_threads: usize,
+    pub(crate) selection: Option<Selection>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,6 +98,7 @@ impl Assignment {
             split: self.work.split(offset).cloned(),
             output_dir: self.output_dirs[offset].clone(),
             spare_threads: self.spare_threads,
+            selection: self.selection.clone(),
             live: Arc::clone(live),
             work_dir: OnceLock::new(),
         }))

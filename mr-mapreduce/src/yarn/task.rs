@@ -40,7 +40,13 @@ pub(crate) fn serve() -> Result<()> {
     };
     let first = TaskAttemptId::new(TaskId::new(spec.id.clone(), theirs.task_type(), index), theirs.attempt());
     let mut report = AttemptReport::starting(&first, work.tasks(), theirs.task().index() as usize);
-    let assignment = Assignment { first, work: Arc::new(work), output_dirs: Vec::new(), spare_threads: 0 };
+    let assignment = Assignment {
+        first,
+        work: Arc::new(work),
+        output_dirs: Vec::new(),
+        spare_threads: 0,
+        selection: None,
+    };
     let mut attempt = Attempt { assignment, live: Arc::default(), downlink, uplink: Mutex::new(uplink) };
     let outcome = catch_panic(|| Ok(attempt.run(spec, &folder.fs, theirs.task().index() == 0)))
         .unwrap_or_else(|panic| Err(panic.into()));

@@ -3,6 +3,7 @@
 mod binary_formats;
 mod cache;
 mod counters;
+mod failing_disk;
 mod ids;
 mod input_vectors;
 mod key_field;
@@ -12,4 +13,5 @@ mod partition;
 mod probe;
 mod regex;
 mod sandbox;
+mod tracker;
 mod vectors;

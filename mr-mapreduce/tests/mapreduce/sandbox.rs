@@ -37,6 +37,18 @@ impl Sandbox {
         let mut paths: Vec<_> =
             fs::read_dir(self.path("out")).unwrap().map(|entry| entry.unwrap().path()).collect();
         paths.sort();
-        paths.iter().filter(|path| !path.ends_with("_SUCCESS")).map(|path| fs::read(path).unwrap()).collect()
+        paths
+            .iter()
+            .filter(|path| path.is_file() && !path.ends_with("_SUCCESS"))
+            .map(|path| fs::read(path).unwrap())
+            .collect()
+    }
+
+    /// Whatever a job left besides its input: output, staging folders and scratch files.
+    pub(crate) fn litter(&self) -> Vec<String> {
+        let entries =
+            ["", "scratch"].into_iter().flat_map(|folder| fs::read_dir(self.path(folder))).flatten();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        names.filter(|name| name != "in" && name != "scratch").collect()
     }
 }

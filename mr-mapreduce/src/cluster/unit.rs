@@ -1,0 +1,54 @@
+//! The work that one attempt covers, and what happens when an attempt at it fails.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::skipping::Search;
+use crate::TaskId;
+use crate::engine::run::Segment;
+use crate::settings::Retries;
+use crate::task::{Failure, Selection, Work};
+
+pub(super) struct Unit {
+    pub(super) first_task: usize,
+    pub(super) work: Arc<Work>,
+    pub(super) attempts: u32,
+    pub(super) runs: Vec<Segment>,
+    retries: Retries,
+    failures: HashMap<TaskId, usize>,
+    search: Option<Search>,
+}
+
+impl Unit {
+    pub(super) fn new(first_task: usize, work: Work, retries: Retries) -> Self {
+        let search = (retries.skip_tolerance > 0).then(|| Search::new(retries.skip_tolerance));
+        let (runs, failures) = Default::default();
+        Self { first_task, work: Arc::new(work), attempts: 0, runs, retries, failures, search }
+    }
+
+    pub(super) fn selection(&self) -> Option<Selection> {
+        self.search.as_ref().map(Search::selection)
+    }
+
+    /// If the attempt that has ended was a trial for bad records, takes its result and returns true.
+    pub(super) fn concludes_trial(&mut self, failed_near: Option<u64>) -> bool {
+        let search = self.search.as_mut().filter(|search| search.is_on_trial());
+        search.map(|search| search.conclude(failed_near)).is_some()
+    }
+
+    /// Counts a failure of `task` near `record`. It is an error if there is to be no other attempt.
+    pub(super) fn count_failure(&mut self, task: &TaskId, failure: &Failure, record: u64) -> Result<()> {
+        let times = *self.failures.entry(task.clone()).and_modify(|times| *times += 1).or_insert(1);
+        let is_last = failure.permanent || times >= self.retries.max_attempts;
+        let should_search = is_last || times >= self.retries.attempts_before_skipping;
+        if should_search && self.search.as_mut().is_some_and(|search| search.start(record)) || !is_last {
+            return Ok(());
+        }
+        match times {
+            1 => bail!("{task} failed: {}", failure.message),
+            _ => bail!("{task} failed {times} times: {}", failure.message),
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! Scheduling, retries, timeouts and skipping, on threads.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use mr_mapreduce::prelude::*;
+use mr_mapreduce::{JobHandle, JobPriority, State, TaskType};
+use parking_lot::Mutex;
+
+use crate::sandbox::Sandbox;
+
+type Lines<'a> = Context<'a, Text, LongWritable>;
+
+fn sandbox(files: &[&str]) -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.conf.set("mr.slots", 2);
+    files.iter().enumerate().for_each(|(number, text)| sandbox.write(&format!("{number}.txt"), text));
+    sandbox
+}
+
+/// Counts lines, after showing each to `inspect`.
+fn job(sandbox: &Sandbox, inspect: impl Fn(&Text, &mut Lines) -> Result<()> + Send + Sync + 'static) -> Job {
+    let inspect = Arc::new(inspect);
+    let mapper = map_fn(move |_: &LongWritable, line: &Text, cx: &mut Lines| {
+        cx.write(line, 1)?;
+        inspect(line, cx)
+    });
+    let stages = Job::builder(&sandbox.conf, "lines").input(TextInputFormat).mapper(mapper);
+    stages.combiner(Sum).reducer(Sum).output(TextOutputFormat).build().unwrap()
+}
+
+fn error_of(job: Job, sandbox: &Sandbox) -> String {
+    let error = job.wait_for_completion(false).unwrap_err();
+    assert_eq!(sandbox.litter(), [""; 0]);
+    format!("{error:#}")
+}
+
+fn wait_until(condition: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(20);
+    while !condition() {
+        assert!(Instant::now() < deadline, "waited in vain");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+fn hold_until(gate: &Arc<AtomicBool>) -> impl Fn(&Text, &mut Lines) -> Result<()> + use<> {
+    let gate = Arc::clone(gate);
+    move |_, cx| {
+        cx.set_status("holding");
+        while !gate.load(SeqCst) {
+            cx.progress()?;
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Seen {
+    Lines,
+}
+
+impl CounterEnum for Seen {}
+
+#[test]
+fn only_the_successful_attempt_counts() {
+    let sandbox = sandbox(&["a\n", "b\n", "c\n", "a\n"]);
+    let flaky = |line: &Text, cx: &mut Lines| {
+        cx.increment(Seen::Lines, 1);
+        ensure!(*line != "b" || cx.attempt_id().attempt() >= 2, "not yet");
+        Ok(())
+    };
+    let report = job(&sandbox, flaky).wait_for_completion(false).unwrap();
+    assert_eq!(sandbox.parts(), [b"a\t2\nb\t1\nc\t1\n"]);
+    let counters = &report.counters;
+    assert_eq!([counters.value(Seen::Lines), counters.value(TaskCounter::MapInputRecords)], [4, 4]);
+    // The first two maps share a batch, so the first is thrown away whenever the second fails.
+    let tasks = [JobCounter::TotalLaunchedMaps, JobCounter::NumFailedMaps, JobCounter::NumKilledMaps];
+    assert_eq!(tasks.map(|counter| counters.value(counter)), [8, 2, 2]);
+    let maps = report.task_reports(TaskType::Map);
+    assert!(maps.iter().all(|task| task.state == State::Succeeded && task.progress == 1.0));
+    assert_eq!(maps.iter().map(|task| task.diagnostics.len()).collect::<Vec<_>>(), [0, 2, 0, 0]);
+}
+
+#[test]
+fn a_panic_is_retried_and_then_named_with_its_record() {
+    let sandbox = sandbox(&["fine\nboom\n"]);
+    let panics = |line: &Text, _: &mut Lines| {
+        assert!(*line != "boom", "no tariff");
+        Ok(())
+    };
+    let error = error_of(job(&sandbox, panics), &sandbox);
+    for part in
+        ["_m_000000 failed 4 times", "0.txt", "panic at mr-mapreduce/tests/mapreduce/tracker.rs", "no tariff"]
+    {
+        assert!(error.contains(part), "{error}");
+    }
+}
+
+#[test]
+fn bad_input_is_not_retried() {
+    let (sandbox, calls) = (sandbox(&["1\nx\n"]), Arc::new(AtomicUsize::new(0)));
+    let counted = Arc::clone(&calls);
+    let parses = move |line: &Text, _: &mut Lines| {
+        counted.fetch_add(1, SeqCst);
+        Ok(line.to_str()?.parse::<u8>().map(drop)?)
+    };
+    let error = error_of(job(&sandbox, parses), &sandbox);
+    assert!(error.ends_with("0.txt: in the line at byte 2: invalid digit found in string"), "{error}");
+    assert_eq!(calls.load(SeqCst), 2);
+}
+
+#[test]
+fn mistakes_are_named_before_anything_runs() {
+    for (key, value, cause) in [
+        ("mapreduce.input.fileinputformat.inputdir", "/no/such/input", "/no/such/input"),
+        ("mapreduce.output.fileoutputformat.outputdir", "/", "already exists"),
+        ("mapreduce.task.io.sort.mb", "1O", "mapreduce.task.io.sort.mb"),
+        ("mapreduce.output.fileoutputformat.compress", "ture", "mapreduce.output.fileoutputformat.compress"),
+        ("mr.memroy", "1g", "did you mean mr.memory?"),
+        ("mr.task.isolation", "process", "Job::from_fn"),
+    ] {
+        let mut sandbox = sandbox(&["a\n"]);
+        sandbox.conf.set(key, value);
+        let error = error_of(job(&sandbox, |_, _| panic!("it ran")), &sandbox);
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_hung_thread_fails_the_job_and_points_to_isolation() {
+    let mut sandbox = sandbox(&["a\n"]);
+    sandbox.conf.set("mapreduce.task.timeout", 50);
+    let hangs = |_: &Text, _: &mut Lines| loop {
+        std::thread::park();
+    };
+    let error = error_of(job(&sandbox, hangs), &sandbox);
+    assert!(error.contains("timed out") && error.contains("mr.task.isolation=process"), "{error}");
+}
+
+#[test]
+fn a_running_job_shows_itself_and_can_be_killed() {
+    let sandbox = sandbox(&["a\n", "b\n"]);
+    let cluster = Cluster::new(&sandbox.conf).unwrap();
+    let handle = cluster.submit(&job(&sandbox, hold_until(&Arc::default()))).unwrap();
+    wait_until(|| handle.report().attempts.iter().filter(|a| a.status == "holding").count() == 2);
+    let metrics = cluster.cluster_status().unwrap();
+    assert_eq!([metrics.running_maps, metrics.occupied_map_slots, metrics.map_slots], [2; 3]);
+    assert_eq!([metrics.running_reduces, metrics.total_job_submissions, metrics.trackers], [0, 1, 1]);
+    assert_eq!(handle.status().state, State::Running);
+
+    handle.kill();
+    assert!(handle.wait_for_completion(false).unwrap_err().to_string().contains("killed"));
+    assert_eq!(
+        (handle.status().state, handle.counters().value(JobCounter::NumKilledMaps)),
+        (State::Killed, 2)
+    );
+    assert_eq!(cluster.cluster_status().unwrap().running_maps, 0);
+    assert_eq!(sandbox.litter(), [""; 0]);
+}
+
+#[test]
+fn counters_and_progress_are_live() {
+    let (sandbox, gate) = (sandbox(&[&"a\n".repeat(100_000)]), Arc::new(AtomicBool::new(false)));
+    let open = Arc::clone(&gate);
+    let slow = move |_: &Text, cx: &mut Lines| {
+        cx.increment(Seen::Lines, 1);
+        std::thread::sleep(Duration::from_micros(if open.load(SeqCst) { 0 } else { 500 }));
+        Ok(())
+    };
+    let handle = Cluster::new(&sandbox.conf).unwrap().submit(&job(&sandbox, slow)).unwrap();
+    wait_until(|| handle.counters().value(Seen::Lines) > 0 && handle.status().map_progress > 0.0);
+    assert!(handle.counters().value(TaskCounter::MapInputRecords) < 100_000);
+    gate.store(true, SeqCst);
+    assert_eq!(handle.wait_for_completion(false).unwrap().counters.value(Seen::Lines), 100_000);
+}
+
+#[test]
+fn waiting_jobs_start_by_priority_and_then_by_age() {
+    let mut conf = Configuration::new();
+    conf.set("mr.slots", 1);
+    let (cluster, gate, order) =
+        (Cluster::new(&conf).unwrap(), Arc::default(), Arc::new(Mutex::new(Vec::new())));
+    let blocker = sandbox(&["a\n"]);
+    let first = cluster.submit(&job(&blocker, hold_until(&gate))).unwrap();
+    wait_until(|| first.status().state == State::Running);
+    let submit = |(name, priority): (&'static str, &str)| -> (Sandbox, JobHandle) {
+        let (mut sandbox, order) = (sandbox(&["a\n"]), Arc::clone(&order));
+        sandbox.conf.set("mapreduce.job.priority", priority);
+        let note = move |_: &Text, _: &mut Lines| {
+            order.lock().push(name);
+            Ok(())
+        };
+        let handle = cluster.submit(&job(&sandbox, note)).unwrap();
+        (sandbox, handle)
+    };
+    let jobs = [("low", "LOW"), ("old", "NORMAL"), ("young", "NORMAL"), ("high", "HIGH"), ("raised", "LOW")]
+        .map(submit);
+    jobs[4].1.set_priority(JobPriority::VeryHigh);
+    assert!(jobs.iter().all(|(_, handle)| handle.status().state == State::Prep));
+    gate.store(true, SeqCst);
+    for handle in jobs.iter().map(|(_, handle)| handle).chain([&first]) {
+        handle.wait_for_completion(false).unwrap();
+    }
+    assert_eq!(*order.lock(), ["raised", "high", "old", "young", "low"]);
+}
+
+fn skipped(sandbox: &Sandbox) -> String {
+    let file = std::fs::read_dir(sandbox.path("out/_logs/skip")).unwrap().next().unwrap().unwrap();
+    std::fs::read_to_string(file.path()).unwrap()
+}
+
+#[test]
+fn bad_records_are_skipped_counted_and_saved() {
+    let mut sandbox = sandbox(&["bad1\na\na\nbad2\nbad3\nb\nbad4\n"]);
+    sandbox.conf.set("mapreduce.map.skip.maxrecords", 1);
+    let picky =
+        |line: &Text, _: &mut Lines| if line.starts_with(b"bad") { Err(anyhow!("no")) } else { Ok(()) };
+    let counters = job(&sandbox, picky).wait_for_completion(false).unwrap().counters;
+    assert_eq!(sandbox.parts(), [b"a\t2\nb\t1\n"]);
+    assert_eq!(
+        [TaskCounter::MapSkippedRecords, TaskCounter::MapInputRecords].map(|c| counters.value(c)),
+        [4, 3]
+    );
+    let saved = skipped(&sandbox);
+    assert_eq!(
+        saved.lines().filter_map(|line| line.rsplit('\t').next()).collect::<Vec<_>>(),
+        ["bad1", "bad2", "bad3", "bad4"]
+    );
+    assert!(saved.contains("0.txt in the line at byte 9\t"), "{saved}");
+}
+
+/// As a script does, this reducer meets its bad group long before it says so.
+#[derive(Clone, Default)]
+struct FailsLate {
+    poisoned: bool,
+}
+
+impl Reducer<LongWritable, Text> for FailsLate {
+    type KeyOut = LongWritable;
+    type ValueOut = NullWritable;
+
+    fn reduce(
+        &mut self,
+        key: &LongWritable,
+        _: &mut Values<LongWritable, Text>,
+        cx: &mut Context<LongWritable, NullWritable>,
+    ) -> Result<()> {
+        self.poisoned |= key.0 == 74;
+        cx.write(key, ())
+    }
+
+    fn cleanup(&mut self, _: &mut Context<LongWritable, NullWritable>) -> Result<()> {
+        ensure!(!self.poisoned, "poisoned");
+        Ok(())
+    }
+}
+
+#[test]
+fn a_bad_group_is_found_even_if_the_failure_comes_late() {
+    let mut sandbox = sandbox(&[&"x\n".repeat(200), &"y\n".repeat(200)]);
+    sandbox.conf.set("mapreduce.reduce.skip.maxgroups", 1);
+    let stages = Job::builder(&sandbox.conf, "late").input(TextInputFormat).mapper(Identity);
+    let job = stages.reducer(FailsLate::default()).output(TextOutputFormat).build().unwrap();
+    let counters = job.wait_for_completion(false).unwrap().counters;
+    let counts = [
+        TaskCounter::ReduceSkippedGroups,
+        TaskCounter::ReduceSkippedRecords,
+        TaskCounter::ReduceOutputRecords,
+    ];
+    assert_eq!(counts.map(|counter| counters.value(counter)), [1, 2, 199]);
+    assert_eq!(skipped(&sandbox), "74\tx\n74\ty\n");
+}
+
+#[test]
+fn nothing_is_skipped_for_a_failure_that_no_record_causes() {
+    let mut sandbox = sandbox(&["a\n"]);
+    sandbox.write("cut.gz", [0x1f, 0x8b, 8]);
+    sandbox.conf.set("mapreduce.map.skip.maxrecords", 1000);
+    let error = error_of(job(&sandbox, |_, _| Ok(())), &sandbox);
+    assert!(error.contains("cut.gz") && error.contains("truncated"), "{error}");
+}
