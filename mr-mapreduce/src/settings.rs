@@ -17,6 +17,8 @@ pub(crate) const JOB_NAME: &str = "mapreduce.job.name";
 const OWN_KEYS: &[&str] = &[
     "mr.api",
     "mr.combine.passes",
+    "mr.csv.field.maxlength",
+    "mr.csv.separator",
     "mr.history",
     "mr.memory",
     "mr.slots",

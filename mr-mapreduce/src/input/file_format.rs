@@ -95,7 +95,35 @@ pub(super) fn open_plain(path: &Path, start: u64, task: &Task) -> Result<Box<dyn
     })
 }
 
-/// Whether a file that begins with `head` has a UTF-16 byte-order mark.
-pub(super) fn is_utf16(head: &[u8]) -> bool {
-    matches!(head, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+/// Whether a file has a UTF-16 byte-order mark.
+pub(super) fn starts_as_utf16(path: &Path, job: &JobContext) -> Result<bool> {
+    let mut head = Vec::new();
+    job.fs().open(path)?.take(2).read_to_end(&mut head)?;
+    Ok(matches!(head[..], [0xff, 0xfe] | [0xfe, 0xff]))
 }
+
+/// The methods of a wrapper whose files are cut, and with `list` also found, by the format in its first field.
+macro_rules! same_files {
+    () => {
+        fn is_splittable(&self, path: &mr_io::fs::Path) -> bool {
+            self.0.is_splittable(path)
+        }
+
+        fn cut(&self, files: &[mr_io::fs::FileStatus], job: &crate::JobContext) -> Result<Vec<FileSplit>> {
+            self.0.cut(files, job)
+        }
+    };
+    (list) => {
+        same_files!();
+
+        fn list(
+            &self,
+            inputs: &[mr_io::fs::Path],
+            filter: &dyn Fn(&mr_io::fs::Path) -> bool,
+            job: &crate::JobContext,
+        ) -> Result<Vec<mr_io::fs::FileStatus>> {
+            self.0.list(inputs, filter, job)
+        }
+    };
+}
+pub(super) use same_files;

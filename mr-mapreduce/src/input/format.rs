@@ -116,3 +116,34 @@ impl fmt::Display for Split {
         }
     }
 }
+
+/// A reader whose records `next` makes from those of `inner`, which still tells the progress and the place.
+pub(super) fn adapt_reader<K0: 'static, V0: 'static, K, V>(
+    inner: Box<dyn RecordReader<K0, V0>>,
+    next: impl FnMut(&mut dyn RecordReader<K0, V0>, &mut K, &mut V) -> Result<bool> + 'static,
+) -> Box<dyn RecordReader<K, V>> {
+    Box::new(Adapted { inner, next })
+}
+
+struct Adapted<K0, V0, F> {
+    inner: Box<dyn RecordReader<K0, V0>>,
+    next: F,
+}
+
+impl<K0, V0, K, V, F> RecordReader<K, V> for Adapted<K0, V0, F>
+where
+    F: FnMut(&mut dyn RecordReader<K0, V0>, &mut K, &mut V) -> Result<bool>,
+{
+    #[inline]
+    fn next(&mut self, key: &mut K, value: &mut V) -> Result<bool> {
+        (self.next)(self.inner.as_mut(), key, value)
+    }
+
+    fn progress(&self) -> f32 {
+        self.inner.progress()
+    }
+
+    fn place(&self) -> Option<String> {
+        self.inner.place()
+    }
+}

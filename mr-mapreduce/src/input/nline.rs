@@ -9,7 +9,7 @@ use mr_io::fs::FileStatus;
 use mr_io::lines::{LineOptions, LineReader};
 use mr_io::{LongWritable, Text};
 
-use super::file_format::is_utf16;
+use super::file_format::starts_as_utf16;
 use super::{FileInputFormat, FileSplit, LineRecordReader, RecordReader};
 use crate::{JobContext, Task, permanent, settings};
 
@@ -72,9 +72,7 @@ fn lines_per_map(job: &JobContext) -> Result<usize> {
 
 /// The offset of each map task's first line.
 fn first_lines(file: &FileStatus, lines_per_map: usize, job: &JobContext) -> Result<Vec<u64>> {
-    let mut head = Vec::new();
-    job.fs().open(&file.path)?.take(2).read_to_end(&mut head)?;
-    let is_plain = Codec::from_extension(file.path.name()).is_none() && !is_utf16(&head);
+    let is_plain = Codec::from_extension(file.path.name()).is_none() && !starts_as_utf16(&file.path, job)?;
     ensure!(is_plain, permanent("NLineInputFormat cannot cut a compressed or UTF-16 file"));
 
     let mut lines = LineReader::new(job.fs().open(&file.path)?.take(file.len), &LineOptions::default())?;

@@ -1,9 +1,12 @@
 //! Output formats, and how their files are published.
 
 mod committer;
+mod csv;
 mod format;
+mod json_lines;
 mod lazy;
 mod map_file;
+mod multiple;
 mod null;
 mod part_file;
 mod sequence_file;
@@ -11,10 +14,13 @@ mod temp_folder;
 mod text;
 
 pub use committer::{FileOutputCommitter, OutputCommitter, output_path, set_output_path};
+pub use csv::CsvOutputFormat;
 pub(crate) use format::check_output_name;
 pub use format::{OutputFormat, RecordWriter};
+pub use json_lines::JsonLinesOutputFormat;
 pub use lazy::LazyOutputFormat;
 pub use map_file::MapFileOutputFormat;
+pub use multiple::{MultipleOutputFormat, MultipleOutputs, WithOutputs};
 pub use null::NullOutputFormat;
 pub use part_file::{PartFile, output_codec};
 pub(crate) use sequence_file::class_of;

@@ -1,7 +1,9 @@
 //! Tests of `mr-mapreduce` through its public API.
 
+mod any_cut;
 mod binary_formats;
 mod cache;
+mod composed_inputs;
 mod counters;
 mod failing_disk;
 mod ids;
@@ -9,9 +11,11 @@ mod input_vectors;
 mod key_field;
 mod listing;
 mod model;
+mod multiple_outputs;
 mod partition;
 mod probe;
 mod regex;
 mod sandbox;
 mod tracker;
+mod serde_formats;
 mod vectors;
