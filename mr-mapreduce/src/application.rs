@@ -66,14 +66,15 @@ impl Application {
     /// Runs a driver that reads the command line itself.
     pub fn run_with(self, driver: impl FnOnce() -> Result<ExitCode>) -> ExitCode {
         register(self.jobs);
-        let result = match std::env::args_os().nth(1).unwrap_or_default().to_str() {
+        let mode = std::env::args_os().nth(1).unwrap_or_default();
+        let result = shutdown::survive_size_limit().and_then(|()| match mode.to_str() {
             Some(TASK_FLAG) => serve().map(|()| ExitCode::SUCCESS),
             #[cfg(feature = "yarn")]
             Some(crate::yarn::PROBE_FLAG) => Ok(ExitCode::SUCCESS),
             #[cfg(feature = "yarn")]
             Some(crate::yarn::TASK_FLAG) => crate::yarn::serve().map(|()| ExitCode::SUCCESS),
             _ => shutdown::install_handlers().and_then(|()| driver()),
-        };
+        });
         let code = result.unwrap_or_else(|error| {
             let _nowhere_to_say_so = writeln!(std::io::stderr(), "error: {error:#}");
             exit_code(if error.is::<Usage>() { Usage::EXIT_CODE } else { 1 })

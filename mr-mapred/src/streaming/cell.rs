@@ -1,5 +1,7 @@
 //! The two types that a Streaming job's keys and values can have: `Text` for speed, or else `AnyWritable`.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 use mr_io::typed_bytes::{TypedBytesWritable, write_writable};
 use mr_io::{AnyWritable, BytesWritable, Text, WritableComparable};
@@ -34,6 +36,16 @@ pub(super) trait Cell: WritableComparable + Ord {
 
     /// Emits a record from an input format or a stock mapper.
     fn pass(key: &AnyWritable, value: &AnyWritable, cx: &mut Context<Self, Self>) -> Result<()>;
+
+    /// The form that a script gets in a line.
+    #[inline]
+    fn text(&self) -> Cow<'_, [u8]> {
+        self.bytes().map(Cow::from).unwrap_or_else(|| {
+            let mut printed = Vec::new();
+            self.print(&mut printed);
+            printed.into()
+        })
+    }
 
     /// Appends the form that a script gets in a line.
     #[inline]

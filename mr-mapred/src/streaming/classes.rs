@@ -49,6 +49,8 @@ classes!(MapperClass {
     Script = "streaming.PipeMapper",
     Identity = "mapred.lib.IdentityMapper",
     Inverse = "mapred.lib.InverseMapper",
+    TokenCount = "mapred.lib.TokenCountMapper" | "mapreduce.lib.map.TokenCounterMapper",
+    Regex = "mapred.lib.RegexMapper",
     FieldSelection = "mapred.lib.FieldSelectionMapReduce" | "mapreduce.lib.fieldsel.FieldSelectionMapper",
     Aggregate = "mapred.lib.aggregate.ValueAggregatorMapper",
 });
@@ -93,6 +95,8 @@ classes!(OutputClass {
 classes!(PartitionerClass {
     Hash = "mapred.lib.HashPartitioner",
     KeyField = "mapred.lib.KeyFieldBasedPartitioner",
+    Binary = "mapred.lib.BinaryPartitioner",
+    TotalOrder = "mapred.lib.TotalOrderPartitioner",
 });
 
 classes!(ComparatorClass {

@@ -1,9 +1,12 @@
 //! Which reducer gets a record, and in which order.
 
+use std::cell::RefCell;
+
 use anyhow::Result;
 use mr_conf::Configuration;
-use mr_mapreduce::Stages;
+use mr_mapreduce::partition::{BinaryPartitioner, TotalOrderPartitioner};
 use mr_mapreduce::stages::{KeyFieldBasedComparator, KeyFieldBasedPartitioner};
+use mr_mapreduce::{Partitioner, Stages};
 
 use super::cell::Cell;
 use super::classes::{Class, ComparatorClass, PartitionerClass};
@@ -19,12 +22,16 @@ pub(super) fn arrange<T: Cell>(stages: Stages<T, T>, conf: &Configuration) -> Re
         ComparatorClass::from_conf(conf, key)?;
     }
     let by_fields = conf.contains(KeyFieldBasedComparator::OPTIONS).then_some(ComparatorClass::KeyField);
-    let stages = match ComparatorClass::from_conf(conf, COMPARATOR)?.or(by_fields) {
-        None | Some(ComparatorClass::Natural) => stages,
-        Some(ComparatorClass::DecreasingLong) => stages.sort_by(|a, b| b.cmp(a)),
+    let (stages, ranges) = match ComparatorClass::from_conf(conf, COMPARATOR)?.or(by_fields) {
+        None | Some(ComparatorClass::Natural) => (stages, TotalOrderPartitioner::new()),
+        Some(ComparatorClass::DecreasingLong) => {
+            let decreasing = |a: &T, b: &T| b.cmp(a);
+            (stages.sort_by(decreasing), TotalOrderPartitioner::sorted_by(decreasing))
+        }
         Some(ComparatorClass::KeyField) => {
             let comparator = KeyFieldBasedComparator::new(conf)?;
-            stages.sort_by_bytes(move |key, out| write_sort_key(&comparator, key, out))
+            let ranges = ranges_by_fields(comparator.clone());
+            (stages.sort_by_bytes(move |key, out| write_sort_key(&comparator, key, out)), ranges)
         }
     };
     let options = [KeyFieldBasedPartitioner::OPTIONS, KeyFieldBasedPartitioner::LEADING_FIELDS];
@@ -32,16 +39,30 @@ pub(super) fn arrange<T: Cell>(stages: Stages<T, T>, conf: &Configuration) -> Re
     Ok(match PartitionerClass::from_conf(conf, PARTITIONER)?.or(by_fields) {
         None | Some(PartitionerClass::Hash) => stages,
         Some(PartitionerClass::KeyField) => stages.partitioner(KeyFieldBasedPartitioner::new(conf)?),
+        Some(PartitionerClass::TotalOrder) => stages.partitioner(ranges),
+        Some(PartitionerClass::Binary) => {
+            let mut binary = BinaryPartitioner::from_conf(conf)?;
+            stages.partitioner(move |key: &T, _: &T, count| binary.partition(&key.text(), &(), count))
+        }
+    })
+}
+
+fn ranges_by_fields<T: Cell>(comparator: KeyFieldBasedComparator) -> TotalOrderPartitioner<T> {
+    thread_local!(static SORT_KEYS: RefCell<[Vec<u8>; 2]> = RefCell::default());
+    TotalOrderPartitioner::sorted_by(move |a: &T, b: &T| {
+        SORT_KEYS.with_borrow_mut(|sort_keys| {
+            for (sort_key, key) in sort_keys.iter_mut().zip([a, b]) {
+                sort_key.clear();
+                comparator.write_sort_key(&key.text(), sort_key);
+            }
+            sort_keys[0].cmp(&sort_keys[1])
+        })
     })
 }
 
 /// The whole key settles a tie, so that only equal keys share a group and those are neighbours.
 fn write_sort_key(comparator: &KeyFieldBasedComparator, key: &impl Cell, out: &mut Vec<u8>) {
-    let mut printed = Vec::new();
-    let key = key.bytes().unwrap_or_else(|| {
-        key.print(&mut printed);
-        &printed
-    });
+    let key = &key.text();
     comparator.write_sort_key(key, out);
     if comparator.has_options() {
         out.extend_from_slice(key);

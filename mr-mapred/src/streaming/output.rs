@@ -1,10 +1,11 @@
 //! The output formats.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use mr_conf::Configuration;
 use mr_io::BytesWritable;
+use mr_mapreduce::input::Split;
 use mr_mapreduce::output::*;
 use mr_mapreduce::{Job, JobContext, Stages, Task, permanent};
 
@@ -24,13 +25,31 @@ pub(super) fn write_from<T: Cell>(stages: Stages<T, T>, conf: &Configuration) ->
     match named(if is_lazy { LAZY_FORMAT } else { OUTPUT_FORMAT })? {
         OutputClass::Text => end(stages, TextOutputFormat, is_lazy),
         OutputClass::SequenceFile => end(stages, SequenceFileOutputFormat, is_lazy),
-        // Unless a Java subclass names their files, these two differ only in making no empty ones.
-        OutputClass::MultipleText => end(stages, TextOutputFormat, true),
-        OutputClass::MultipleSequenceFile => end(stages, SequenceFileOutputFormat, true),
+        OutputClass::MultipleText => end(stages, Multiple(TextOutputFormat), true),
+        OutputClass::MultipleSequenceFile => end(stages, Multiple(SequenceFileOutputFormat), true),
         OutputClass::SequenceFileAsBinary => end(stages, AsBinary, is_lazy),
         OutputClass::MapFile => end(stages, MapFileOutputFormat, is_lazy),
         OutputClass::Null => end(stages, NullOutputFormat, is_lazy),
         OutputClass::Lazy => bail!(conf.invalid(LAZY_FORMAT, "a format other than LazyOutputFormat")),
+    }
+}
+
+/// Hadoop's `MultipleOutputFormat` without a subclass: a map can name its file after its input.
+struct Multiple<F>(F);
+
+impl<T, F: OutputFormat<T, T>> OutputFormat<T, T> for Multiple<F> {
+    fn named_writer(&self, task: &Task, name: &Path) -> Result<Box<dyn RecordWriter<T, T>>> {
+        let legs =
+            usize::try_from(task.conf().get_int("mapred.outputformat.numOfTrailingLegs", 0)?).unwrap_or(0);
+        let Some(input) = task.split().and_then(Split::file).filter(|_| legs > 0) else {
+            return self.0.named_writer(task, name);
+        };
+        let names: Vec<_> = input.path.path().iter().skip(1).collect();
+        self.0.named_writer(task, &PathBuf::from_iter(&names[names.len().saturating_sub(legs)..]))
+    }
+
+    fn committer(&self, job: &JobContext) -> Result<Box<dyn OutputCommitter>> {
+        self.0.committer(job)
     }
 }
 

@@ -64,7 +64,9 @@ impl Classes {
         let reducer = |role: Role| ReducerClass::from_conf(conf, &role.class_key());
         Ok(Self {
             mapper: MapperClass::from_conf(conf, &Role::Mapper.class_key())?.unwrap_or(MapperClass::Identity),
-            combiner: reducer(Role::Combiner)?.filter(|_| has_reducers),
+            combiner: reducer(Role::Combiner)?
+                .or(ReducerClass::from_conf(conf, "mapreduce.job.combine.class")?)
+                .filter(|_| has_reducers),
             reducer: reducer(Role::Reducer)?.filter(|&class| has_reducers && class != ReducerClass::Identity),
         })
     }
@@ -90,6 +92,7 @@ impl Classes {
         let mut are_text = match self.mapper {
             MapperClass::Script => writes_text(Role::Mapper)?,
             MapperClass::FieldSelection | MapperClass::Aggregate => true,
+            MapperClass::TokenCount | MapperClass::Regex => false,
             // Where only the files can tell, `aggregate` has each record checked.
             _ if self.reducers().any(aggregates) => true,
             MapperClass::Identity | MapperClass::Inverse => {

@@ -1,17 +1,15 @@
 //! The library's stages, fitted to Streaming's two record types.
 
-use std::marker::PhantomData;
-
 use anyhow::Result;
 use mr_conf::Configuration;
-use mr_io::{AnyWritable, LongWritable, Text, Writable, java};
+use mr_io::{AnyWritable, LongWritable, Text, java};
 use mr_mapreduce::aggregate::{ValueAggregatorCombiner, ValueAggregatorMapper, ValueAggregatorReducer};
 use mr_mapreduce::stages::*;
 use mr_mapreduce::{
     BoxedMapper, BoxedReducer, Context, Mapper, Reducer, Values, excerpt, map_fn, permanent, reduce_fn,
 };
 
-use super::cell::{Cell, Widen};
+use super::cell::{Cell, Widen, expect_text};
 use super::classes::{InputClass, MapperClass, ReducerClass};
 use super::script::Script;
 use super::{Role, input};
@@ -26,10 +24,15 @@ pub(super) fn mapper<T: Cell>(
         MapperClass::Script => Mapper::boxed(Script::new(conf, Role::Mapper)?),
         MapperClass::Identity => map_fn(T::pass).boxed(),
         MapperClass::Inverse => map_fn(|key, value, cx| T::pass(value, key, cx)).boxed(),
-        MapperClass::Aggregate => fitted(ValueAggregatorMapper::default()),
+        MapperClass::Aggregate => fitted(ValueAggregatorMapper::default(), as_is),
+        MapperClass::TokenCount => fitted(TokenCounter, expect_text),
+        MapperClass::Regex => fitted(RegexMapper::from_conf(conf)?, expect_text),
         MapperClass::FieldSelection => {
             let mapper = FieldSelectionMapper::new(conf)?;
-            fitted(if input::class(conf)? == InputClass::Text { mapper } else { mapper.with_input_key() })
+            fitted(
+                if input::class(conf)? == InputClass::Text { mapper } else { mapper.with_input_key() },
+                as_is,
+            )
         }
     })
 }
@@ -88,39 +91,29 @@ fn long_sum(key: &Any, values: &mut Values<Any, Any>, cx: &mut Context<Any, Any>
     cx.write(key, Any::from(LongWritable(sum)))
 }
 
-fn fitted<M, T: Cell>(mapper: M) -> BoxedMapper<Any, Any, T, T>
+/// Runs a mapper that has fixed types and no `setup` or `cleanup`. `narrow` gives it its values.
+fn fitted<M, V: 'static, T: Cell>(
+    mut mapper: M,
+    narrow: fn(&Any) -> Result<&V>,
+) -> BoxedMapper<Any, Any, T, T>
 where
-    M: Mapper<Any, Any, KeyOut: Widen, ValueOut: Widen>,
+    M: Mapper<Any, V, KeyOut: Widen, ValueOut: Widen>,
 {
-    let (held, wide) = Default::default();
-    Fitted { mapper, held, wide, emits: PhantomData }.boxed()
-}
-
-/// Runs a mapper that has fixed output types and no `setup` or `cleanup`.
-#[derive(Clone)]
-struct Fitted<M, K, V, T> {
-    mapper: M,
-    held: (K, V),
-    wide: (Any, Any),
-    emits: PhantomData<T>,
-}
-
-impl<M, K: Widen + Writable, V: Widen + Writable, T: Cell> Mapper<Any, Any> for Fitted<M, K, V, T>
-where
-    M: Mapper<Any, Any, KeyOut = K, ValueOut = V>,
-{
-    type KeyOut = T;
-    type ValueOut = T;
-
-    fn map(&mut self, key: &Any, value: &Any, cx: &mut Context<T, T>) -> Result<()> {
-        let (task, Self { mapper, held, wide, .. }) = (cx.task(), self);
-        let mut widen = |key: &K, value: &V| {
+    let (mut held, mut wide) = <((M::KeyOut, M::ValueOut), (Any, Any))>::default();
+    let fitted = map_fn(move |key: &Any, value: &Any, cx: &mut Context<T, T>| {
+        let task = cx.task();
+        let mut widen = |key: &M::KeyOut, value: &M::ValueOut| {
             held.0.clone_from(key);
             held.1.clone_from(value);
             held.0.move_into(&mut wide.0);
             held.1.move_into(&mut wide.1);
             T::pass(&wide.0, &wide.1, cx)
         };
-        mapper.map(key, value, &mut Context::new(task, &mut widen))
-    }
+        mapper.map(key, narrow(value)?, &mut Context::new(task, &mut widen))
+    });
+    fitted.boxed()
+}
+
+fn as_is(value: &Any) -> Result<&Any> {
+    Ok(value)
 }

@@ -2,3 +2,5 @@
 
 #[cfg(feature = "cli")]
 mod fs;
+#[cfg(feature = "cli")]
+mod streaming;

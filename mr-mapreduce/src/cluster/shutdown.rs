@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, ensure};
 use parking_lot::{Condvar, Mutex};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 static IDLE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(true.into()));
@@ -19,6 +19,11 @@ pub(crate) fn install_handlers() -> Result<()> {
         signal_hook::flag::register_usize(signal, Arc::clone(&SIGNAL), signal as usize)?;
     }
     Ok(())
+}
+
+/// Makes a file size limit fail the write, with the file's name, where it would end the process.
+pub(crate) fn survive_size_limit() -> Result<()> {
+    Ok(signal_hook::flag::register(SIGXFSZ, Arc::default()).map(drop)?)
 }
 
 /// The signal that has told the jobs to stop.

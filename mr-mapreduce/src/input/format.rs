@@ -68,13 +68,21 @@ pub struct Split {
     locations: Vec<String>,
     file: Option<FileSplit>,
     json: String,
+    /// How many splits its job has, once that is known.
+    pub(crate) of_job: Option<usize>,
 }
 
 impl Split {
     /// Hides the type of `split`.
     pub fn new(split: &impl InputSplit) -> Result<Self> {
         let json = serde_json::to_string(split).context("cannot serialize an input split")?;
-        Ok(Self { length: split.length(), locations: split.locations(), file: split.file().cloned(), json })
+        Ok(Self {
+            length: split.length(),
+            locations: split.locations(),
+            file: split.file().cloned(),
+            json,
+            of_job: None,
+        })
     }
 
     /// The split as its format made it.

@@ -62,7 +62,10 @@ pub(super) trait MapSide<K, V>: Send + Sync {
 
 impl<I: InputFormat, M: Mapper<I::Key, I::Value>> MapSide<M::KeyOut, M::ValueOut> for (I, Prototype<M>) {
     fn splits(&self, job: &JobContext) -> Result<Vec<Split>> {
-        self.0.splits(job)?.iter().map(Split::new).collect()
+        let mut splits = self.0.splits(job)?.iter().map(Split::new).collect::<Result<Vec<_>>>()?;
+        let count = splits.len();
+        splits.iter_mut().for_each(|split| split.of_job = Some(count));
+        Ok(splits)
     }
 
     fn run(&self, cx: &mut Context<M::KeyOut, M::ValueOut>) -> Result<()> {

@@ -5,12 +5,19 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use anyhow::{Context as _, Result, ensure};
 use mr_io::fs::{Path, ReadFile, WriteFile};
 
-use crate::{FileInputFormatCounter, FileOutputFormatCounter, FileSystemCounter, Task};
+use crate::{FileInputFormatCounter, FileOutputFormatCounter, FileSystemCounter, Split, Task};
 
 impl Task {
     /// Opens a file of the job's input, counting its bytes as `Bytes Read`. It is not buffered.
     pub fn open_input(&self, path: &Path) -> Result<Box<dyn ReadFile>> {
-        Ok(Box::new(self.counted(self.fs().open(path)?, path, true)))
+        let file = self.fs().open(path)?;
+        if let Some(split) = self.split().and_then(Split::file).filter(|split| split.path == *path) {
+            let (size, end) = (file.size(), split.range().end);
+            let shrunk =
+                || format!("{path} shrank after the job began: it has {size} bytes, and had at least {end}");
+            ensure!(size >= end, crate::permanent(shrunk()));
+        }
+        Ok(Box::new(self.counted(file, path, true)))
     }
 
     /// Where this attempt's files go. They reach the job's output only if the attempt succeeds.

@@ -100,6 +100,9 @@ impl Task {
         if let Some(folder) = &self.0.output_dir {
             conf.set("mapreduce.task.output.dir", folder);
         }
+        if let Some(maps) = self.split().and_then(|split| split.of_job) {
+            conf.set("mapreduce.job.maps", maps);
+        }
         if let Some(file) = self.split().and_then(Split::file) {
             conf.set("mapreduce.map.input.file", &file.path);
             conf.set("mapreduce.map.input.start", file.start);

@@ -5,6 +5,7 @@ mod fs;
 mod job;
 mod monitor;
 mod streaming;
+mod typed_bytes;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -76,8 +77,9 @@ const COMMANDS: &[Command] = &[
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
-    // `mr fs` runs no jobs, and has its own way of cleaning up after a signal.
-    if args.first().is_some_and(|command| command == "fs") {
+    // These run no jobs, and have their own way of cleaning up after a signal.
+    if args.first().is_some_and(|command| command == "fs") || args.get(1).is_some_and(|word| word == "loadtb")
+    {
         return run(args);
     }
     Application::new().job(mr_mapred::streaming::job).run_with(|| Ok(run(args)))

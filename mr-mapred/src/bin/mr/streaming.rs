@@ -9,12 +9,16 @@ use mr_conf::{Configuration, GenericOptions, Usage};
 use mr_mapred::streaming::{self, Request};
 use mr_mapreduce::{Cluster, Job, JobHandle, file_systems};
 
-use crate::{complain, print};
+use crate::{complain, print, typed_bytes};
 
 const HELP: &str = include_str!("streaming_help.txt");
 
 pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
-    let Some((conf, request)) = read(&words(args)?)? else { return help() };
+    let args = words(args)?;
+    if let Some(converted) = convert(&args) {
+        return converted;
+    }
+    let Some((conf, request)) = read(&args)? else { return help() };
     request.warnings.iter().for_each(|warning| complain(format_args!("warning: {warning}")));
     Job::from_fn(streaming::job, &conf)?.wait_for_completion(true)?;
     complain(format_args!("Output directory: {}", request.output));
@@ -29,7 +33,9 @@ pub(crate) fn run_jar(args: Vec<OsString>) -> Result<ExitCode> {
         [] => bail!(Usage::new("give the Streaming jar's name, and then its options", USAGE)),
         [first, ..] if first.starts_with('-') => &words[..],
         [_, main, flags @ ..] if main.starts_with("org.apache.hadoop.streaming.") => flags,
-        [jar, main, ..] if !main.starts_with('-') && main != "streamjob" => {
+        [jar, main, ..]
+            if !main.starts_with('-') && !["streamjob", "dumptb", "loadtb"].contains(&&**main) =>
+        {
             bail!(Usage::new(
                 format!("cannot run {main} of {jar}: mr runs Streaming jobs, and no Java"),
                 USAGE
@@ -37,6 +43,9 @@ pub(crate) fn run_jar(args: Vec<OsString>) -> Result<ExitCode> {
         }
         [_, flags @ ..] => flags,
     };
+    if let Some(converted) = convert(flags) {
+        return converted;
+    }
     let Some((mut conf, request)) = read(flags)? else { return help() };
     request.warnings.iter().for_each(|warning| log("WARN streaming.StreamJob", warning));
     conf.set_if_unset(streaming::SHOW_STDERR, false);
@@ -45,6 +54,16 @@ pub(crate) fn run_jar(args: Vec<OsString>) -> Result<ExitCode> {
         complain("Streaming Command Failed!");
         ExitCode::FAILURE
     }))
+}
+
+/// Runs `dumptb` or `loadtb`, if `args` start with one.
+fn convert(args: &[String]) -> Option<Result<ExitCode>> {
+    let converted = match args.split_first()? {
+        (command, args) if command == "dumptb" => typed_bytes::dump(args),
+        (command, args) if command == "loadtb" => typed_bytes::load(args),
+        _ => return None,
+    };
+    Some(converted.map(|()| ExitCode::SUCCESS))
 }
 
 fn run_logged(conf: &Configuration) -> Result<ExitCode> {

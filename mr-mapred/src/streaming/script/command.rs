@@ -51,6 +51,10 @@ impl CommandLine {
                 "{name} has a byte-order mark before its #!; save it as plain UTF-8"
             )));
         }
+        // A script may put files of its own there, as `$mapreduce_task_output_dir` tells it.
+        if let Ok(output) = task.output_dir() {
+            task.fs().mkdirs(output)?;
+        }
         let variables = environment(task)?;
         let start = |program: &Path, script: Option<&Path>| {
             let mut command = Command::new(program);

@@ -13,7 +13,10 @@ pub(in crate::streaming) const COMMAND_ENV: &str = "stream.cmdenv.";
 const MAX_VARIABLE_BYTES: usize = 128 << 10;
 
 pub(super) fn environment(task: &Task) -> Result<BTreeMap<String, String>> {
-    let conf = task.task_conf();
+    let mut conf = task.task_conf();
+    if let Some(shared) = task.work_dir()?.parent() {
+        conf.set("mapreduce.job.local.dir", shared.display());
+    }
     let mut variables = BTreeMap::new();
 
     let side = if task.is_map() { "mapreduce.map.env" } else { "mapreduce.reduce.env" };

@@ -5,7 +5,7 @@ mod copy;
 mod display;
 mod list;
 mod shell;
-mod whole_file;
+pub(crate) mod whole_file;
 
 use std::ffi::OsString;
 use std::ops::RangeInclusive;

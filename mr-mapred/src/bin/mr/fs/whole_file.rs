@@ -15,7 +15,7 @@ use signal_hook::iterator::Signals;
 use super::shell::BUFFER_SIZE;
 
 /// Makes `target` hold what `fill` writes or, on any failure, leaves it as it was.
-pub(super) fn write(
+pub(crate) fn write(
     fs: &FileSystems,
     target: &Path,
     overwrite: bool,

@@ -1,0 +1,75 @@
+//! A script's folder, environment, counters and children.
+
+use super::{Folder, check, many_lines};
+
+#[test]
+fn a_command_is_split_at_spaces_and_quotes_only() {
+    check(
+        "",
+        r#"-mapper "printf %s, 'a b'c \"it's\" \${HOME} * 1+1%20""#,
+        "a b,c,it's,${HOME},*,1+1%20,\t\n",
+    );
+}
+
+#[test]
+fn shipped_scripts_run_by_name_in_threads_and_processes() {
+    let folder = Folder::with_input("a\n");
+    folder.write("plain", "cat side -\n");
+    folder.write("v2.txt", "z\n");
+    for isolation in ["thread", "process"] {
+        let flags =
+            format!("-file plain -files v2.txt#side -mapper ./plain -D mr.task.isolation={isolation}");
+        assert_eq!(folder.output(&flags), "a\t\nz\t\n");
+    }
+}
+
+#[test]
+fn settings_become_variables() {
+    let folder = Folder::with_input("a\n");
+    folder.write("show", r#"echo "${map_input_file##*/} $mapreduce_job_maps $my_key $A $B" > "${mapred_work_output_dir#file:}/a""#);
+    let flags =
+        "-files show -mapper show -D my-key=1 -cmdenv 'A=x y=z' -D mapreduce.map.env=B=2 -reducer NONE";
+    assert_eq!(folder.output(flags), "in 1 1 x y=z 2\n|");
+}
+
+#[test]
+fn reporter_lines_count_and_others_are_shown() {
+    let folder = Folder::with_input("a\n");
+    folder.write(
+        "count",
+        r"printf 'reporter:counter:G,N,2\nreporter:counter:G,N,x\nhello\nreporter:counter:G,N,3' >&2",
+    );
+    let stderr = folder.run("-files count -mapper count");
+    assert!(
+        stderr.contains("\tN=5\n") && stderr.contains("hello\n") && stderr.contains("G,N,x\n"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn a_background_child_is_heard_out_and_then_killed() {
+    let folder = Folder::with_input(many_lines());
+    folder.write("late", "(sleep 0.1; echo late) &\n");
+    assert_eq!(folder.output("-files late -mapper late"), "late\t\n");
+    // The shell returns only when the last holder of descriptor 9 is gone.
+    folder.write("stays", "exec 3<&0; sleep 600 <&3 & echo early\n");
+    let flags = "-files stays -mapper stays -D stream.joindelay.milli=50 9>&2";
+    assert_eq!(folder.output(flags), "early\t\n");
+}
+
+#[test]
+fn jar_prints_hadoops_log_lines() {
+    let folder = Folder::with_input("a\n");
+    folder.write("flaky", "echo noise >&2; case $mapreduce_task_attempt_id in *_0) exit 3; esac; cat");
+    let (code, stderr) = folder.shell("mr jar any.jar -files flaky -input in -output out -mapper flaky");
+    assert_eq!(code, 0, "{stderr}");
+    let expected = [
+        "INFO mapreduce.Job: Running job: job_",
+        "_m_000000_0, Status : FAILED\nError: ",
+        "INFO mapreduce.Job:  map 100% reduce 100%\n",
+        "INFO mapreduce.Job: Counters: ",
+        "INFO streaming.StreamJob: Output directory: file:///",
+    ];
+    expected.iter().for_each(|line| assert!(stderr.contains(line), "no {line:?} in {stderr}"));
+    assert!(!stderr.lines().any(|line| line == "noise"), "{stderr}");
+}
