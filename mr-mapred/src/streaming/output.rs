@@ -44,7 +44,7 @@ impl<T, F: OutputFormat<T, T>> OutputFormat<T, T> for Multiple<F> {
         let Some(input) = task.split().and_then(Split::file).filter(|_| legs > 0) else {
             return self.0.named_writer(task, name);
         };
-        let names: Vec<_> = input.path.path().iter().skip(1).collect();
+        let names: Vec<_> = Path::new(input.path.path()).iter().skip(1).collect();
         self.0.named_writer(task, &PathBuf::from_iter(&names[names.len().saturating_sub(legs)..]))
     }
 

@@ -6,17 +6,14 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use fastrand::Rng;
-use mr_io::sequence_file::Reader;
 
 use super::Report;
+use super::results::{Facts, Printed, QUICK_POLLS, capture, compare, counters, files};
 use crate::hadoop::Hadoop;
 use crate::shell;
 
-/// Without these, Hadoop's client sleeps for seconds after each job.
-const QUICK_POLLS: &str =
-    "-Dmapreduce.client.completion.pollinterval=20 -Dmapreduce.client.progressmonitor.pollinterval=20";
 const COUNTERS: [&str; 6] = [
     "Map input records",
     "Map output records",
@@ -75,11 +72,6 @@ const JVMS: &[&[Case]] = &[
     &[("AggregateWordHistogram", Same::Output, "aggregatewordhist ../text OUT 1 textinputformat")],
 ];
 
-struct Printed {
-    stdout: String,
-    stderr: String,
-}
-
 pub(super) fn run(hadoop: &Hadoop, folder: &Path, report: &mut Report) -> Result<()> {
     shell::run(&mut shell::cargo("build --quiet --package mr-examples"))?;
     let [ours, theirs] = ["ours", "hadoop"].map(|side| folder.join(side));
@@ -108,7 +100,8 @@ pub(super) fn run(hadoop: &Hadoop, folder: &Path, report: &mut Report) -> Result
             let (stdout, stderr) = each.next().with_context(|| format!("Hadoop did not run {line}"))?;
             let expected = Printed { stdout: stdout.into(), stderr: stderr.into() };
             let outcome = run_ours(&arguments(line, &output(index))).and_then(|printed| {
-                compare(same, (&ours.join(output(index)), &printed), (&theirs.join(output(index)), &expected))
+                let found = facts(same, &ours.join(output(index)), &printed)?;
+                compare(&found, &facts(same, &theirs.join(output(index)), &expected)?)
             });
             report.check(line, outcome);
         }
@@ -125,37 +118,6 @@ fn arguments(line: &str, output: &str) -> Vec<String> {
         _ => word,
     };
     line.split(' ').map(spell_out).map(String::from).collect()
-}
-
-fn capture(command: &mut Command) -> Result<Printed> {
-    let output = command.output()?;
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
-    let last_run = stderr.rsplit('\x0c').next().unwrap_or_default();
-    ensure!(output.status.success(), "{}: {}\n{last_run}", command.get_program().display(), output.status);
-    Ok(Printed { stdout, stderr })
-}
-
-/// What is compared has a name and contents.
-type Facts = Vec<(String, Vec<u8>)>;
-
-fn compare(same: Same, ours: (&Path, &Printed), theirs: (&Path, &Printed)) -> Result<()> {
-    let (ours, theirs) = (facts(same, ours.0, ours.1)?, facts(same, theirs.0, theirs.1)?);
-    ensure!(theirs.iter().any(|(_, contents)| !contents.is_empty()), "Hadoop's result is empty");
-    let names = |facts: &Facts| facts.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>();
-    ensure!(names(&ours) == names(&theirs), "we have {:?}, Hadoop {:?}", names(&ours), names(&theirs));
-    for ((name, ours), (_, theirs)) in ours.iter().zip(&theirs) {
-        let at = ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
-        let near =
-            |bytes: &[u8]| bytes[at.saturating_sub(20)..bytes.len().min(at + 20)].escape_ascii().to_string();
-        ensure!(
-            ours == theirs,
-            "{name} differs at byte {at}: we have `{}`, Hadoop `{}`",
-            near(ours),
-            near(theirs)
-        );
-    }
-    Ok(())
 }
 
 fn facts(same: Same, output: &Path, printed: &Printed) -> Result<Facts> {
@@ -177,36 +139,8 @@ fn facts(same: Same, output: &Path, printed: &Printed) -> Result<Facts> {
             [files(output, true)?, vec![("the answer".into(), answer.into())]].concat()
         }
     };
-    for counter in COUNTERS {
-        let values =
-            printed.stderr.lines().filter_map(|line| line.trim().strip_prefix(counter)?.strip_prefix('='));
-        facts.push((counter.into(), values.collect::<Vec<_>>().join(", then ").into()));
-    }
+    facts.extend(counters(&COUNTERS, &printed.stderr));
     Ok(facts)
-}
-
-fn files(output: &Path, with_classes: bool) -> Result<Facts> {
-    let mut files = Facts::new();
-    for path in shell::list(output)?.into_iter().filter(|path| path.is_file()) {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        if name.starts_with(['_', '.']) {
-            continue;
-        }
-        let mut contents = fs::read(&path)?;
-        if contents.starts_with(b"SEQ\x06") {
-            let mut file = Reader::open(&path)?;
-            contents.clear();
-            if with_classes {
-                contents
-                    .extend(format!("{} {}\n", file.header().key_class, file.header().value_class).bytes());
-            }
-            while let Some((key, value)) = file.next_raw()? {
-                contents.extend([key, value].concat());
-            }
-        }
-        files.push((name, contents));
-    }
-    Ok(files)
 }
 
 fn write_text_inputs(folder: &Path) -> Result<()> {

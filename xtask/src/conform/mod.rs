@@ -2,6 +2,9 @@
 
 mod examples;
 mod formats;
+mod mrjob;
+mod results;
+mod streaming;
 
 use std::path::Path;
 
@@ -13,7 +16,12 @@ use crate::shell;
 /// A suite's name, and the function that runs it in an empty folder. An `Err` counts as one failure.
 type Suite = (&'static str, fn(&Hadoop, &Path, &mut Report) -> Result<()>);
 
-const SUITES: &[Suite] = &[("examples", examples::run), ("formats", formats::run)];
+const SUITES: &[Suite] = &[
+    ("examples", examples::run),
+    ("formats", formats::run),
+    ("streaming", streaming::run),
+    ("mrjob", mrjob::run),
+];
 
 pub(crate) fn run(names: &[String]) -> Result<()> {
     let find = |name: &String| {

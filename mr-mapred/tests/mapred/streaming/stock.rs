@@ -70,7 +70,8 @@ fn sequence_files_pass_between_jobs_and_give_a_total_order() {
     folder.run("-mapper cat -D stream.map.output=keyonlytext -outputformat SequenceFileOutputFormat");
     assert_eq!(folder.shell("mv out/part-00000 cuts").0, 0);
     folder.write("in", "z\na\nm\n");
-    let ranges = "-partitioner TotalOrderPartitioner -D total.order.partitioner.path=cuts -numReduceTasks 2";
+    let ranges =
+        "-partitioner TotalOrderPartitioner -D mapreduce.totalorderpartitioner.path=cuts -numReduceTasks 2";
     assert_eq!(folder.output(&format!("-mapper cat {ranges}")), "a\t\n|m\t\nz\t\n");
     assert_eq!(folder.shell("mv cuts in").0, 0);
     assert_eq!(folder.output("-inputformat SequenceFileInputFormat -mapper cat"), "m\t(null)\n");
