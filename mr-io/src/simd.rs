@@ -10,7 +10,7 @@
 #[inline(always)]
 pub fn load_prefix(bytes: &[u8]) -> u128 {
     #[cfg(target_arch = "x86_64")]
-    if lies_in_one_page(bytes, 16) {
+    if let Some(start) = readable(bytes, 16) {
         static MASKS: [u128; 17] = {
             let mut masks = [u128::MAX; 17];
             let mut len = 0;
@@ -21,13 +21,13 @@ pub fn load_prefix(bytes: &[u8]) -> u128 {
             masks
         };
         let (low, high): (u64, u64);
-        // SAFETY: all 16 bytes are in the page of the slice's first byte, so the loads cannot fault.
+        // SAFETY: `readable` has shown that the loads cannot fault.
         // Whatever lies past the slice is masked off, and being assembly they break no aliasing rule.
         unsafe {
             std::arch::asm!(
                 "mov {low}, [{start}]",
                 "mov {high}, [{start} + 8]",
-                start = in(reg) bytes.as_ptr(),
+                start = in(reg) start,
                 low = out(reg) low,
                 high = lateout(reg) high,
                 options(pure, readonly, nostack, preserves_flags),
@@ -38,21 +38,36 @@ pub fn load_prefix(bytes: &[u8]) -> u128 {
     load_prefix_plain(bytes)
 }
 
+/// What [`append`] may reserve beyond the bytes it adds.
+pub const APPEND_SLACK: usize = 16;
+
+/// Like `extend_from_slice`, but with no call and no branch on the length for up to 16 bytes.
+#[inline(always)]
+pub fn append(out: &mut Vec<u8>, bytes: &[u8]) {
+    if bytes.len() <= APPEND_SLACK {
+        let len = out.len() + bytes.len();
+        out.extend_from_slice(&load_prefix(bytes).to_le_bytes());
+        out.truncate(len);
+    } else {
+        out.extend_from_slice(bytes);
+    }
+}
+
 /// A bit for each of the first 64 bytes of `bytes`, set where that byte is one of `wanted`.
 #[inline(always)]
 pub(crate) fn match_mask<const N: usize>(bytes: &[u8], wanted: [u8; N]) -> u64 {
     #[cfg(target_arch = "x86_64")]
-    if lies_in_one_page(bytes, 64) || bytes.len() >= 64 {
+    if let Some(start) = readable(bytes, 64) {
         use std::arch::x86_64::*;
         let mut mask = 0;
         for lane in 0..4 {
-            // SAFETY: the 64 bytes are inside the slice or in the page of its first byte, so the load cannot
-            // fault, and what lies past the slice is masked off. SSE2 is part of every x86-64 processor.
+            // SAFETY: `readable` has shown that the load cannot fault, and what lies past the slice is
+            // masked off. SSE2 is part of every x86-64 processor.
             let bits = unsafe {
                 let block: __m128i;
                 std::arch::asm!(
                     "movdqu {block}, [{start}]",
-                    start = in(reg) bytes.as_ptr().wrapping_add(16 * lane),
+                    start = in(reg) start.wrapping_add(16 * lane),
                     block = lateout(xmm_reg) block,
                     options(pure, readonly, nostack, preserves_flags),
                 );
@@ -87,12 +102,17 @@ fn match_mask_plain<const N: usize>(bytes: &[u8], wanted: [u8; N]) -> u64 {
     flags.as_chunks().0.iter().rev().fold(0, |mask, eight| mask << 8 | gather(eight)) & low_bits(len)
 }
 
-/// Whether `width` bytes from the start of `bytes` can be read, even where the slice is shorter.
+/// Where `width` bytes that start with `bytes` can be read: they lie in the slice, or in the page of its first byte.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn lies_in_one_page(bytes: &[u8], width: usize) -> bool {
+fn readable(bytes: &[u8], width: usize) -> Option<*const u8> {
     const PAGE: usize = 4096;
-    !bytes.is_empty() && bytes.as_ptr().addr() % PAGE <= PAGE - width
+    #[repr(align(64))]
+    struct Spare([u8; 64]);
+    static SPARE: Spare = Spare([0; 64]);
+    // An empty slice may point anywhere.
+    let start = std::hint::select_unpredictable(bytes.is_empty(), SPARE.0.as_ptr(), bytes.as_ptr());
+    (start.addr() % PAGE <= PAGE - width || bytes.len() >= width).then_some(start)
 }
 
 #[cfg_attr(target_arch = "x86_64", cold)]

@@ -11,6 +11,7 @@ pub fn size(value: i64) -> usize {
     if (-112..=127).contains(&value) {
         return 1;
     }
+    std::hint::cold_path();
     let magnitude = if value < 0 { !value } else { value };
     9 - magnitude.leading_zeros() as usize / 8
 }

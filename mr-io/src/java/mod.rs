@@ -10,6 +10,7 @@
 
 mod parse;
 mod print;
+mod short_decimal;
 
 use std::borrow::Cow;
 
@@ -20,6 +21,14 @@ pub use print::{print_double, print_float, print_long};
 #[inline]
 pub fn hash_bytes(bytes: &[u8]) -> i32 {
     let signed = |byte: u8| i32::from(byte as i8);
+    if bytes.len() <= 16 {
+        // Padding with zeros multiplies the hash by a power of 31, which its inverse takes out again.
+        const WEIGHTS: [i32; 17] = descending_powers(31);
+        static UNPAD: [i32; 17] = descending_powers(0xbdef_7bdf_u32 as i32);
+        let padded = crate::simd::load_prefix(bytes).to_le_bytes();
+        let terms = padded.iter().zip(&WEIGHTS[1..]).map(|(&byte, weight)| weight.wrapping_mul(signed(byte)));
+        return terms.fold(WEIGHTS[0], i32::wrapping_add).wrapping_mul(UNPAD[bytes.len()]);
+    }
     // Four bytes a step shortens the chain of dependent multiplications.
     let (quads, rest) = bytes.as_chunks::<4>();
     let hash = quads.iter().fold(1i32, |hash, quad| {
@@ -27,6 +36,17 @@ pub fn hash_bytes(bytes: &[u8]) -> i32 {
         hash.wrapping_mul(31i32.pow(4)).wrapping_add(step)
     });
     rest.iter().fold(hash, |hash, &byte| mix_hash(hash, signed(byte)))
+}
+
+/// From the sixteenth down to the zeroth.
+const fn descending_powers(base: i32) -> [i32; 17] {
+    let mut powers = [1_i32; 17];
+    let mut at = 16;
+    while at > 0 {
+        powers[at - 1] = powers[at].wrapping_mul(base);
+        at -= 1;
+    }
+    powers
 }
 
 /// `String.hashCode`, which works on UTF-16 units.

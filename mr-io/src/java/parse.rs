@@ -2,9 +2,20 @@
 
 use std::ops::Neg;
 
+use super::short_decimal::ShortDecimal;
+
 /// `Long.parseLong`: an optional sign and decimal digits of any script, with no spaces.
 #[inline]
 pub fn parse_long(text: &[u8]) -> Option<i64> {
+    match ShortDecimal::read(text) {
+        Some(ShortDecimal { negative, digits, decimals: None }) => {
+            Some(i64::from(digits) * (1 - 2 * i64::from(negative)))
+        }
+        _ => parse_longer(text),
+    }
+}
+
+fn parse_longer(text: &[u8]) -> Option<i64> {
     let (negative, digits) = split_sign(text);
     // Eighteen digits cannot overflow.
     if !(1..=18).contains(&digits.len()) {
@@ -32,7 +43,15 @@ pub fn parse_int(text: &[u8]) -> Option<i32> {
 /// `Infinity`, but not `nan` or `inf`.
 #[inline]
 pub fn parse_double(text: &[u8]) -> Option<f64> {
-    parse_real(text)
+    static POWERS_OF_TEN: [f64; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    match ShortDecimal::read(text) {
+        // Both numbers are exact, so the quotient is rounded once.
+        Some(ShortDecimal { negative, digits, decimals }) => {
+            let magnitude = f64::from(digits) / POWERS_OF_TEN[decimals.unwrap_or(0) % 8];
+            Some(f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63))
+        }
+        None => parse_real(text),
+    }
 }
 
 /// `Float.parseFloat`: as [`parse_double`], rounded once to 32 bits.
@@ -88,7 +107,6 @@ impl Real for f32 {
     }
 }
 
-#[inline]
 fn parse_real<F: Real>(text: &[u8]) -> Option<F> {
     parse_decimal(text).or_else(|| parse_unusual_real(text))
 }

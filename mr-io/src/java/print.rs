@@ -2,10 +2,12 @@
 
 use std::io::Write;
 
+use crate::simd::append;
+
 /// Appends `Long.toString(value)`.
 #[inline]
 pub fn print_long(value: i64, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+    append(out, itoa::Buffer::new().format(value).as_bytes());
 }
 
 /// Appends `Double.toString(value)` as Java 19 and later print it.
@@ -35,7 +37,7 @@ fn print_real<F: zmij::Float + Into<f64> + Copy>(value: F, subnormal: bool, out:
     let mut buffer = zmij::Buffer::new();
     let shortest = buffer.format_finite(value);
     if wide == 0.0 || (1e-3..1e7).contains(&wide.abs()) {
-        out.extend_from_slice(shortest.as_bytes());
+        append(out, shortest.as_bytes());
     } else if subnormal && !shortest.contains('.') {
         // Java prints at least two digits, and only here can the nearest second digit be other than 0.
         write!(out, "{wide:.1E}").expect("a Vec accepts every write");

@@ -15,6 +15,7 @@ use std::io;
 
 use super::fields::Leaf;
 use super::form::{Sink, Source};
+use crate::simd::{append, match_mask};
 use crate::types::scalar::Scalar;
 use crate::wire;
 
@@ -150,9 +151,8 @@ pub(super) fn complement(bytes: &mut [u8]) {
 #[inline]
 pub(super) fn write_terminated(bytes: &[u8], out: &mut Vec<u8>) {
     out.reserve(bytes.len() + 1);
-    // A fold has no early exit, so it compiles to vector compares.
-    if bytes.iter().fold(true, |plain, &byte| plain & (byte > ESCAPE)) {
-        out.extend_from_slice(bytes);
+    if bytes.chunks(64).all(|window| match_mask(window, [END, ESCAPE]) == 0) {
+        append(out, bytes);
     } else {
         for &byte in bytes {
             match byte {
@@ -172,6 +172,12 @@ pub(super) fn read_terminated<R>(
     visit: impl FnOnce(&[u8]) -> R,
 ) -> io::Result<R> {
     let mask = if descending { 0xff } else { 0 };
+    let special = match_mask(input, [END ^ mask, ESCAPE ^ mask]).trailing_zeros() as usize;
+    if !descending && special < 64 && input[special] == END {
+        let (plain, rest) = input.split_at(special);
+        *input = &rest[1..];
+        return Ok(visit(plain));
+    }
     let length =
         memchr::memchr(END ^ mask, input).ok_or_else(|| wire::invalid("a sort key ends inside a string"))?;
     let stored = &input[..length];

@@ -78,7 +78,7 @@ impl Sink for PrintSink<'_> {
     fn leaf(&mut self, leaf: Leaf, bytes: &[u8]) -> io::Result<()> {
         let out = self.field();
         match leaf {
-            Leaf::Text => out.extend_from_slice(bytes),
+            Leaf::Text => crate::simd::append(out, bytes),
             Leaf::Bytes => print_hex(bytes, b" ", out),
             Leaf::Utf8 => print_utf8(bytes, out),
             Leaf::Md5 => print_hex(bytes, b"", out),

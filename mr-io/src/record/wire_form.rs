@@ -27,7 +27,7 @@ impl Sink for WireSink<'_> {
             Leaf::Bytes => wire::write_bytes(self.0, bytes),
             Leaf::Utf8 => wire::write_short_text(self.0, bytes),
             Leaf::Md5 | Leaf::Map | Leaf::SortedMap => {
-                self.0.extend_from_slice(bytes);
+                crate::simd::append(self.0, bytes);
                 Ok(())
             }
         }

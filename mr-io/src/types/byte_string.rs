@@ -31,7 +31,7 @@ macro_rules! byte_string {
             /// Adds bytes at the end.
             #[inline]
             pub fn append(&mut self, bytes: impl AsRef<[u8]>) {
-                self.0.extend_from_slice(bytes.as_ref());
+                crate::simd::append(&mut self.0, bytes.as_ref());
             }
 
             /// The contents.

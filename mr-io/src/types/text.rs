@@ -61,7 +61,7 @@ impl Writable for Text {
 
     #[inline]
     fn print(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(self);
+        crate::simd::append(out, self);
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use mr_io::Writable;
 
 use crate::{BoxedMapper, Context, RecordReader, TaskCounter};
@@ -106,7 +106,9 @@ pub(crate) fn map_all<K: Default, V: Default, M: Mapper<K, V>>(
     mapper.setup(cx)?;
     while !mapper.is_done() && reader.next(&mut key, &mut value)? {
         records += 1;
-        mapper.map(&key, &value, cx).with_context(|| reader.place().unwrap_or_else(|| "in map".into()))?;
+        if let Err(error) = mapper.map(&key, &value, cx) {
+            return Err(error.context(reader.place().unwrap_or_else(|| "in map".into())));
+        }
         if pulse.is_due() {
             task.increment(TaskCounter::MapInputRecords, std::mem::take(&mut records));
             task.set_progress(reader.progress());

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use mr_io::{Writable, WritableComparable};
 
 use super::Grouping;
@@ -164,11 +164,11 @@ pub(crate) fn reduce_all<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
                 }
             }
         }
-        reducer.reduce(&key, &mut values, cx).with_context(|| {
+        if let Err(error) = reducer.reduce(&key, &mut values, cx) {
             let mut printed = Vec::new();
             key.print(&mut printed);
-            format!("at key {}", excerpt(&printed))
-        })?;
+            return Err(error.context(format!("at key {}", excerpt(&printed))));
+        }
     }
     values.report()?;
     selector.as_mut().map(Selector::finish).transpose()?;

@@ -124,7 +124,7 @@ impl Groups {
         let mut places = vec![0; firsts.len()];
         for_each_later_value(values, group_of, |group, record| places[group] += record.len());
 
-        let mut blocks = large_vec(values.len() + keys.record_bytes());
+        let mut blocks = large_vec(values.len() + keys.record_bytes() + MAX_HEADER_BYTES);
         let mut starts: Vec<(usize, usize)> = Vec::new();
         keys.for_each_sorted(|partition, key, value| {
             let (number, sort_key) = value.split_at(size_of::<u32>());

@@ -128,23 +128,32 @@ impl<S: Default + Clone> HashTable<S> {
     /// Visits every key once, in no set order, and empties the table.
     pub(crate) fn drain(&mut self, mut visit: impl FnMut(&[u8], &S) -> Result<()>) -> Result<()> {
         let mut buffer = [0; 16];
-        for (key, state) in std::mem::replace(&mut self.short, Slots::new(self.limit)).slots {
-            if !key.is_vacant() {
-                visit(key.unpack(&mut buffer), &state)?;
-            }
-        }
+        let slots = std::mem::replace(&mut self.short, Slots::new(self.limit)).slots;
+        occupied(&slots, |key| !key.is_vacant())
+            .try_for_each(|(key, state)| visit(key.unpack(&mut buffer), state))?;
+        drop(slots);
         let slots = std::mem::replace(&mut self.long, Slots::new(self.limit)).slots;
         let long_keys = std::mem::take(&mut self.long_keys);
-        for (index, (key, state)) in slots.iter().enumerate() {
-            if let Some((ahead, _)) = slots.get(index + 32) {
-                prefetch(long_keys.as_ptr().wrapping_add(ahead.start));
-            }
-            if key.len != 0 {
-                visit(&long_keys[key.start..][..key.len as usize], state)?;
-            }
+        let mut ahead = occupied(&slots, |key| key.len != 0).skip(16);
+        for (key, state) in occupied(&slots, |key| key.len != 0) {
+            ahead.next().inspect(|(key, _)| prefetch(long_keys.as_ptr().wrapping_add(key.start)));
+            visit(&long_keys[key.start..][..key.len as usize], state)?;
         }
         Ok(())
     }
+}
+
+/// The slots in use. They are found 64 at a time, since a branch on each would be a coin toss.
+#[inline(always)]
+fn occupied<K: Copy, S>(slots: &[(K, S)], is_used: impl Fn(K) -> bool) -> impl Iterator<Item = &(K, S)> {
+    slots.chunks(64).flat_map(move |chunk| {
+        let mut used = chunk.iter().rev().fold(0_u64, |used, slot| used << 1 | u64::from(is_used(slot.0)));
+        std::iter::from_fn(move || {
+            let slot = chunk.get(used.trailing_zeros() as usize)?;
+            used &= used - 1;
+            Some(slot)
+        })
+    })
 }
 
 #[inline(always)]
@@ -195,13 +204,12 @@ impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
         larger.resize(count, Default::default());
         let old = std::mem::replace(&mut self.slots, larger);
         let shift = self.shift();
-        for slot in old {
-            let Some(home) = hash(slot.0) else { continue };
-            let mut at = (home >> shift) as usize;
+        occupied(&old, |key| hash(key).is_some()).for_each(|slot| {
+            let mut at = (hash(slot.0).unwrap_or_default() >> shift) as usize;
             while hash(self.slots[at].0).is_some() {
                 at = (at + 1) & (count - 1);
             }
-            self.slots[at] = slot;
-        }
+            self.slots[at] = slot.clone();
+        });
     }
 }

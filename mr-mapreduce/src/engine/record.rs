@@ -11,10 +11,12 @@ use std::ops::Range;
 
 use anyhow::Result;
 use bytes::Bytes;
+use mr_io::simd;
 
 /// The most that a key and its value may take together, which keeps offsets within 32 bits.
 pub(crate) const MAX_RECORD_BYTES: usize = (1 << 31) - 1;
-pub(crate) const MAX_HEADER_BYTES: usize = 10;
+/// What appending a record may take beyond its key and value.
+pub(crate) const MAX_HEADER_BYTES: usize = 10 + simd::APPEND_SLACK;
 
 /// A sorted stream of non-empty blocks.
 pub(crate) trait Blocks: Send {
@@ -51,20 +53,20 @@ pub(crate) fn key_at(block: &[u8], at: usize) -> &[u8] {
 #[inline(always)]
 pub(crate) fn append(block: &mut Vec<u8>, key: &[u8], value: &[u8]) {
     write_header(block, key.len() + 1, value.len());
-    block.extend_from_slice(key);
-    block.extend_from_slice(value);
+    simd::append(block, key);
+    simd::append(block, value);
 }
 
 #[inline(always)]
 pub(crate) fn append_repeat(block: &mut Vec<u8>, value: &[u8]) {
     write_header(block, 0, value.len());
-    block.extend_from_slice(value);
+    simd::append(block, value);
 }
 
 /// Appends `key` so that [`split_carried_key`] can tell it from the value that will follow.
 pub(crate) fn carry_key(value: &mut Vec<u8>, key: &[u8]) {
     write_length(value, key.len());
-    value.extend_from_slice(key);
+    simd::append(value, key);
 }
 
 /// Under a derived order the value starts with the real key: returns that key and the real value.

@@ -9,7 +9,7 @@ use mr_io::fs::Path;
 use serde::{Deserialize, Serialize};
 
 use super::memory::{Reservation, large_vec};
-use super::record::Blocks;
+use super::record::{Blocks, MAX_HEADER_BYTES};
 use super::sort_buffer::SortBuffer;
 use super::spill::{SpillReader, SpillWriter};
 use crate::{Phase, Task, TaskCounter};
@@ -114,7 +114,7 @@ pub(crate) struct RunWriter<'a> {
 
 impl<'a> RunWriter<'a> {
     fn in_memory(capacity: usize, reservation: Option<Reservation>) -> Self {
-        let (bytes, spilled, held) = (large_vec(capacity), Vec::new(), Vec::new());
+        let (bytes, spilled, held) = (large_vec(capacity + MAX_HEADER_BYTES), Vec::new(), Vec::new());
         Self { bytes, block_start: 0, block_bytes: usize::MAX, spill: None, spilled, held, reservation }
     }
 
