@@ -16,6 +16,6 @@ mod partition;
 mod probe;
 mod regex;
 mod sandbox;
-mod tracker;
 mod serde_formats;
+mod tracker;
 mod vectors;

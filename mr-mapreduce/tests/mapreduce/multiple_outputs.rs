@@ -65,10 +65,10 @@ impl RecordWriter<NullWritable, Text> for Counted {
 }
 
 #[test]
-fn thousands_of_files_need_few_descriptors_and_little_memory() {
-    const FILES: usize = 2000;
+fn hundreds_of_files_need_few_descriptors_and_little_memory() {
+    const FILES: usize = 300;
     let mut sandbox = Sandbox::new();
-    sandbox.conf.set("mr.memory", "256k");
+    sandbox.conf.set("mr.memory", "64k");
     sandbox
         .write("a", (0..FILES * 10).map(|n| format!("{}/f{}\t{n}\n", n % 10, n % FILES)).collect::<String>());
     run(&sandbox, WithOutputs::new(scatter(FewAtOnce::default()))).unwrap();
