@@ -21,13 +21,15 @@ const STEPS: &[Step] = &[
     ("vectors", vectors),
     ("cases", cases),
     ("faults", || shell::run(&mut black_box_suite("faults")?)),
+    ("page", || xtask(&["page"])),
     ("conform", || xtask(&["conform"])),
     ("cluster", || xtask(&["cluster", "test", "--short"])),
 ];
 
 const LIBRARIES: [&str; 4] = ["mr-conf", "mr-io", "mr-mapreduce", "mr-mapred"];
 /// The linters, and every package that `xtask/python` imports: mypy reads their types.
-const PYTHON_PACKAGES: &[&str] = &["ruff==0.17.8", "mypy==2.5.0", bench::DUCKDB, bench::POLARS];
+const PYTHON_PACKAGES: &[&str] =
+    &["ruff==0.17.8", "mypy==2.5.0", bench::DUCKDB, bench::POLARS, crate::page::PLAYWRIGHT];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     run_steps(STEPS, args)

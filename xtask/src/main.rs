@@ -8,6 +8,7 @@ mod conform;
 mod dist;
 mod example;
 mod hadoop;
+mod page;
 mod python;
 mod shell;
 
@@ -27,6 +28,7 @@ const COMMANDS: &[Row] = &[
     ("dist", "Pack the commands and their shell completions into a tar.gz", dist::run),
     ("example", "NAME: run an example program on a small sample and show the result", example::run),
     ("hadoop", "CLASS [ARG...]: run a Java main class on real Hadoop", hadoop::run),
+    ("page", "Test the status page in headless Chromium and keep screenshots", page::run),
     ("python", "[PACKAGE==VERSION...]: print the path of a Python that has these packages", python::run),
 ];
 

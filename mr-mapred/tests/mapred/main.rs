@@ -2,5 +2,6 @@
 
 #[cfg(feature = "cli")]
 mod fs;
+mod monitoring;
 #[cfg(feature = "cli")]
 mod streaming;

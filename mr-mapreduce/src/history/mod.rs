@@ -17,6 +17,8 @@ mod record;
 mod recorder;
 mod secrets;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 use std::cmp::Reverse;

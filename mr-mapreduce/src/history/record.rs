@@ -160,7 +160,10 @@ impl JobRecord {
         self.lost = true;
         self.status.state = State::Failed;
         self.status.ended = Some(self.updated);
-        self.status.error = Some("lost: its process ended before the job did".into());
+        self.status.error = Some(match self.cluster {
+            Some(_) => "lost: its process ended before the job did".into(),
+            None => "lost: the process that followed it has ended, but its cluster may still run it".into(),
+        });
         self.maps.running.clear();
         self.reduces.running.clear();
     }

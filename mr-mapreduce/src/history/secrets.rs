@@ -1,11 +1,12 @@
 //! Keeps passwords and keys out of a record.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
 use mr_conf::{Configuration, current_key};
-use regex_lite::Regex;
+use regex::Regex;
 
 use crate::settings::JOB_NAME;
 
@@ -51,7 +52,7 @@ impl Secrets {
         let is_listed = own_patterns(conf);
         let (mut keys, mut values) = (HashSet::new(), Vec::new());
         for (key, raw) in conf.iter() {
-            let value = expanded(key).unwrap_or_default();
+            let value = readable(key, &expanded(key).unwrap_or_default()).into_owned();
             if is_sensitive(key) || is_environment(key) || is_listed(key) {
                 keys.extend(variables(conf, raw).into_iter().chain([key.to_owned()]));
             }
@@ -77,7 +78,7 @@ impl Secrets {
 
     /// What may be shown of a setting's unexpanded value.
     pub(super) fn value(&self, key: &str, raw: &str) -> String {
-        if self.keys.contains(key) { REDACTED.to_owned() } else { self.scrub(raw) }
+        if self.keys.contains(key) { REDACTED.to_owned() } else { self.scrub(&readable(key, raw)) }
     }
 
     pub(super) fn job_name(&self, name: &str) -> String {
@@ -102,6 +103,14 @@ impl Secrets {
     }
 }
 
+/// Streaming keeps its commands percent-encoded, which would hide a secret from the search for it.
+fn readable<'a>(key: &str, value: &'a str) -> Cow<'a, str> {
+    match key.ends_with(".streamprocessor") {
+        true => percent_encoding::percent_decode_str(value).decode_utf8_lossy(),
+        false => value.into(),
+    }
+}
+
 fn is_sensitive(key: &str) -> bool {
     let key = key.to_ascii_lowercase();
     KEY_PARTS.iter().any(|part| key.contains(part)) || KEY_ENDINGS.iter().any(|ending| key.ends_with(ending))
@@ -109,7 +118,7 @@ fn is_sensitive(key: &str) -> bool {
 
 /// Streaming's `-cmdenv`, `mapreduce.map.env` and their like.
 fn is_environment(key: &str) -> bool {
-    key.split('.').skip(1).any(|part| matches!(part, "env" | "user-env" | "addenvironment"))
+    key.split('.').skip(1).any(|part| matches!(part, "env" | "user-env" | "cmdenv" | "addenvironment"))
 }
 
 /// The user's own patterns. One that we cannot read might match any key.

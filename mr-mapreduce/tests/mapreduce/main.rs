@@ -6,6 +6,7 @@ mod cache;
 mod composed_inputs;
 mod counters;
 mod failing_disk;
+mod history;
 mod ids;
 mod input_vectors;
 mod key_field;

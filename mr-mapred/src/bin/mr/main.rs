@@ -6,6 +6,7 @@ mod job;
 mod monitor;
 mod streaming;
 mod typed_bytes;
+mod ui;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -67,6 +68,7 @@ const COMMANDS: &[Command] = &[
         examples: &[],
         run: cluster::run,
     },
+    Command { name: "ui", summary: "Serve a status page about your jobs", examples: &[], run: ui::run },
     Command {
         name: "version",
         summary: "Print our version and the Hadoop version we match",

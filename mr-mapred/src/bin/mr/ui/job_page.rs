@@ -1,0 +1,123 @@
+//! The page about one job.
+
+use maud::{Markup, html};
+use mr_mapreduce::TaskType;
+use mr_mapreduce::history::{AttemptBrief, Attempts, JobRecord};
+
+use super::layout::{self, badge, card, meter, table};
+use super::units::{count, counted, duration, moment};
+use super::{charts, findings, flow};
+use crate::monitor::word;
+
+pub(super) fn page(job: &JobRecord) -> Markup {
+    let sections = html! {
+        (heading(job))
+        (findings::section(job))
+        (flow::section(job))
+        (charts::timeline(job))
+        @if job.status.reduces > 0 { (charts::partitions(job)) }
+        (failures(job))
+        (attempts(job))
+        (counters(job))
+        (settings(job))
+    };
+    layout::page(layout::name(job), !job.status.state.is_complete(), sections)
+}
+
+fn heading(job: &JobRecord) -> Markup {
+    let status = &job.status;
+    html! {
+        header #job {
+            div {
+                h1 { bdi { (layout::name(job)) } (badge(job)) }
+                p.about {
+                    span.id { (status.id) } " · " (moment(status.submitted)) " · " strong { (duration(job.micros())) }
+                    " · " (word(status.priority).to_lowercase().replace('_', " ")) " priority"
+                }
+            }
+            div.progress {
+                span { (counted(status.maps, "map")) } (meter("map", status.map_progress))
+                @if status.reduces > 0 {
+                    span { (counted(status.reduces, "reducer")) } (meter("reduce", status.reduce_progress))
+                }
+            }
+            @if let Some(error) = &status.error { pre.error { (error) } }
+        }
+    }
+}
+
+fn failures(job: &JobRecord) -> Markup {
+    let shown: Vec<_> = job.reduces.failures.iter().chain(&job.maps.failures).collect();
+    let about = "A failed attempt's output and counters are thrown away, and its task starts again.";
+    let body = html! {
+        @for attempt in &shown {
+            p.attempt { span.id { (attempt.id) } " on slot " (attempt.slot) ", after " (duration(attempt.micros)) }
+            pre.error { (attempt.message) }
+        }
+        (omitted(job.maps.failed.saturating_add(job.reduces.failed).saturating_sub(shown.len()), "earlier failure"))
+    };
+    html! { @if !shown.is_empty() { (card("failures", "Failed attempts", about, body)) } }
+}
+
+fn attempts(job: &JobRecord) -> Markup {
+    let row = |attempt: &AttemptBrief, all: &Attempts, running: bool| {
+        let phase = if attempt.id.task_type() == TaskType::Map { "map" } else { "reduce" };
+        html! {
+            tr {
+                td.id { (attempt.id) }
+                td { (meter(phase, attempt.progress)) }
+                td { (count(attempt.tasks)) }
+                td { (count(attempt.records)) }
+                td { (duration(attempt.micros)) @if running { " so far" } }
+                td { @if !all.slowest.is_empty() { (duration(all.median_micros)) } }
+                td.wide { (attempt.message) }
+            }
+        }
+    };
+    let rows = html! {
+        @for all in [&job.reduces, &job.maps] {
+            @for attempt in &all.running { (row(attempt, all, true)) }
+            @for attempt in &all.slowest { (row(attempt, all, false)) }
+        }
+    };
+    let columns = ["Attempt", "Progress", "Tasks", "Records read", "Time", "Median time", "Status"];
+    let about = "An attempt is one try at a reduce task, or at a run of consecutive map tasks.";
+    card("attempts", "Running and slowest attempts", about, table(&columns, rows))
+}
+
+fn counters(job: &JobRecord) -> Markup {
+    let body = html! {
+        div.groups {
+            @for group in &job.counters {
+                table {
+                    caption title=(group.name()) { (group.display_name()) }
+                    @for counter in &group {
+                        tr { td.wide title=(counter.name()) { (counter.display_name()) } td { (count(counter.value())) } }
+                    }
+                }
+            }
+        }
+        (omitted(job.counters_omitted, "counter"))
+    };
+    card("counters", "Counters", "Totals of the attempts that have succeeded or are still running.", body)
+}
+
+fn settings(job: &JobRecord) -> Markup {
+    let rows = html! {
+        @for setting in &job.settings {
+            tr { td.wide.id { (setting.key) } td.wide.id { (setting.value) } td.wide { (setting.source) } }
+        }
+    };
+    let body =
+        html! { (table(&["Key", "Value", "Set by"], rows)) (omitted(job.settings_omitted, "setting")) };
+    card(
+        "settings",
+        "Settings",
+        "As written, with secrets redacted. Any other setting has its default.",
+        body,
+    )
+}
+
+fn omitted(number: usize, noun: &str) -> Markup {
+    html! { @if number > 0 { p.about { "Not kept in the record: " (counted(number, noun)) "." } } }
+}
