@@ -15,6 +15,7 @@ pub mod history;
 mod ids;
 pub mod input;
 mod job;
+mod job_control;
 mod key_field;
 mod metrics;
 pub mod output;
@@ -24,6 +25,7 @@ mod settings;
 pub mod stages;
 mod strings;
 mod task;
+pub mod testing;
 #[cfg(feature = "yarn")]
 mod yarn;
 
@@ -45,6 +47,7 @@ pub use error::{excerpt, permanent};
 pub use ids::{JobId, TaskAttemptId, TaskId, TaskType};
 use input::{InputFormat, RecordReader, Split};
 pub use job::{InputStage, IntoJob, Job, JobBuilder, JobFn, ReadyJob, Stages};
+pub use job_control::{ControlledJob, JobControl, JobOutcome, JobOutcomes};
 pub use key_field::{FieldSelection, KeyFields};
 pub use metrics::ClusterMetrics;
 pub use mr_conf as conf;

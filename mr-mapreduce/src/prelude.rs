@@ -13,7 +13,7 @@ pub use crate::output::*;
 pub use crate::partition::*;
 pub use crate::stages::*;
 pub use crate::{
-    Application, Cluster, Context, CounterEnum, Counters, Job, JobContext, JobCounter, JobReport, Mapper,
-    Partitioner, PerTask, Reducer, Task, TaskCounter, Values, excerpt, file_systems, fold_fn, hash_partition,
-    map_fn, permanent, reduce_fn,
+    Application, Cluster, Context, CounterEnum, Counters, Job, JobContext, JobControl, JobCounter, JobReport,
+    Mapper, Partitioner, PerTask, Reducer, Task, TaskCounter, Values, excerpt, file_systems, fold_fn,
+    hash_partition, map_fn, permanent, reduce_fn,
 };

@@ -5,3 +5,4 @@ mod fs;
 mod monitoring;
 #[cfg(feature = "cli")]
 mod streaming;
+mod old_api;

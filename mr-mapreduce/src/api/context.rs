@@ -135,3 +135,44 @@ impl<K, V> Deref for Context<'_, K, V> {
         self.task
     }
 }
+
+/// What a context between two stages keeps from one call to the next.
+#[derive(Default)]
+pub(crate) struct Link<K, V> {
+    key: K,
+    value: V,
+    tally: Tally,
+    requests_seen: u32,
+}
+
+impl<K: Writable, V: Writable> Link<K, V> {
+    /// Calls `stage` with a context that hands its records to `writer`.
+    #[inline(always)]
+    pub(crate) fn call(
+        &mut self,
+        task: &Task,
+        writer: &mut dyn RecordWriter<K, V>,
+        stage: impl FnOnce(&mut Context<K, V>) -> Result<()>,
+    ) -> Result<()> {
+        let mut cx = Context::new(task, writer);
+        self.swap(&mut cx);
+        stage(&mut cx)?;
+        cx.report_if_due()?;
+        self.swap(&mut cx);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn swap(&mut self, cx: &mut Context<K, V>) {
+        std::mem::swap(&mut self.key, &mut cx.key);
+        std::mem::swap(&mut self.value, &mut cx.value);
+        std::mem::swap(&mut self.tally, &mut cx.tally);
+        std::mem::swap(&mut self.requests_seen, &mut cx.pulse.seen);
+    }
+}
+
+impl<K: Clone, V: Clone> Clone for Link<K, V> {
+    fn clone(&self) -> Self {
+        Self { key: self.key.clone(), value: self.value.clone(), tally: Tally::default(), requests_seen: 0 }
+    }
+}

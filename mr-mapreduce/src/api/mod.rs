@@ -11,6 +11,7 @@ mod values;
 
 pub use boxed::{BoxedMapper, BoxedReducer};
 pub use context::Context;
+pub(crate) use context::Link;
 pub use datum::Datum;
 pub(crate) use mapper::map_all;
 pub use mapper::{Mapper, map_fn};

@@ -44,7 +44,15 @@ impl Tally {
     }
 
     /// Moves the increments to the task's counters.
+    #[inline]
     pub fn publish(&mut self, task: &Task) {
+        // `others` has nothing until `quick` is full.
+        if !self.quick.is_empty() {
+            self.move_to(task);
+        }
+    }
+
+    fn move_to(&mut self, task: &Task) {
         self.quick.drain(..).for_each(|quick| task.increment(quick.name, quick.amount));
         if !self.others.is_empty() {
             task.add_counters(&std::mem::take(&mut self.others));

@@ -43,7 +43,7 @@ impl<I: InputFormat> InputStage<I> {
     /// Sets the mapper. [`Identity`] passes records on as they are.
     pub fn mapper<M: Mapper<I::Key, I::Value>>(self, mapper: M) -> Stages<M::KeyOut, M::ValueOut> {
         let mapping = Mapping {
-            mapper: Box::new((self.format, Prototype::new(mapper))),
+            mapper: Arc::new((self.format, Prototype::new(mapper))),
             combiner: None,
             partitioner: None,
             order: Order::Natural,
@@ -87,7 +87,7 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Stages<K, V
     /// Sets which reducer gets each record, in place of the key's hash.
     pub fn partitioner(mut self, partitioner: impl Partitioner<K, V> + Clone) -> Self {
         let partitioner = Prototype::new(partitioner);
-        self.mapping.partitioner = Some(Box::new(move || Box::new(partitioner.fresh())));
+        self.mapping.partitioner = Some(Arc::new(move || Box::new(partitioner.fresh())));
         self
     }
 
@@ -157,7 +157,7 @@ fn identity<K: WritableComparable, V: Writable, KO: Writable, VO: Writable>() ->
 
 /// A job that has all its stages.
 #[must_use]
-pub struct ReadyJob(Job);
+pub struct ReadyJob(pub(crate) Job);
 
 impl ReadyJob {
     /// Checks the number of reducers and returns the job.

@@ -16,6 +16,7 @@ use crate::engine::merge::Merge;
 use crate::engine::order::{Comparator, KeyTable, Order};
 use crate::engine::run::Segment;
 use crate::task::{SelectingReader, Selector};
+use crate::testing::Ends;
 use crate::{
     Context, InputFormat, JobContext, Mapper, OutputCommitter, OutputFormat, Partitioner, Phase,
     RecordWriter, Reducer, Split, Task, TaskCounter,
@@ -39,6 +40,9 @@ pub(crate) trait Plan: Send + Sync {
     fn map(&self, tasks: &mut dyn Iterator<Item = Task>, input_bytes: u64) -> Result<Vec<Segment>>;
 
     fn reduce(&self, task: &Task, merge: Merge, records: u64) -> Result<()>;
+
+    /// The same stages between a test's input and output.
+    fn with_ends(&self, ends: &Ends) -> Result<Arc<dyn Plan>>;
 }
 
 /// Hands out fresh copies of a stage, which need not be `Sync`.
@@ -58,6 +62,7 @@ impl<T: Clone> Prototype<T> {
 pub(super) trait MapSide<K, V>: Send + Sync {
     fn splits(&self, job: &JobContext) -> Result<Vec<Split>>;
     fn run(&self, cx: &mut Context<K, V>) -> Result<()>;
+    fn with_input(&self, ends: &Ends) -> Result<Arc<dyn MapSide<K, V>>>;
 }
 
 impl<I: InputFormat, M: Mapper<I::Key, I::Value>> MapSide<M::KeyOut, M::ValueOut> for (I, Prototype<M>) {
@@ -78,10 +83,14 @@ impl<I: InputFormat, M: Mapper<I::Key, I::Value>> MapSide<M::KeyOut, M::ValueOut
         map_all(self.1.fresh(), &mut SelectingReader(reader.as_mut(), &mut selector), cx)?;
         selector.finish()
     }
+
+    fn with_input(&self, ends: &Ends) -> Result<Arc<dyn MapSide<M::KeyOut, M::ValueOut>>> {
+        Ok(Arc::new((ends.input::<I::Key, I::Value>()?, Prototype::new(self.1.fresh()))))
+    }
 }
 
 pub(super) type NewCollector<K, V> =
-    Box<dyn Fn(Shuffle<K, V>, Option<Comparator<K>>) -> Box<dyn Collect<K, V>> + Send + Sync>;
+    Arc<dyn Fn(Shuffle<K, V>, Option<Comparator<K>>) -> Box<dyn Collect<K, V>> + Send + Sync>;
 
 pub(super) fn collector_for<
     K: WritableComparable,
@@ -91,7 +100,7 @@ pub(super) fn collector_for<
     combiner: R,
 ) -> NewCollector<K, V> {
     let combiner = Prototype::new(combiner);
-    Box::new(move |shuffle, grouping| {
+    Arc::new(move |shuffle, grouping| {
         // What a value owns on the heap cannot be held to the memory budget.
         let folds = const { R::IS_FOLD && !std::mem::needs_drop::<V>() };
         // A fold's table forgets which key came first, which matters where unequal keys can tie.
@@ -105,22 +114,23 @@ pub(super) fn collector_for<
 }
 
 pub(super) type RunReducer<K, KO, VO> =
-    Box<dyn Fn(Merge, Grouping<K>, &Task, u64, &mut dyn RecordWriter<KO, VO>) -> Result<()> + Send + Sync>;
+    Arc<dyn Fn(Merge, Grouping<K>, &Task, u64, &mut dyn RecordWriter<KO, VO>) -> Result<()> + Send + Sync>;
 
 pub(super) fn loop_for<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
     reducer: R,
 ) -> RunReducer<K, R::KeyOut, R::ValueOut> {
     let reducer = Prototype::new(reducer);
-    Box::new(move |merge, grouping, task, records, writer| {
+    Arc::new(move |merge, grouping, task, records, writer| {
         reduce_all(reducer.fresh(), merge, grouping, task, Some(records), writer)
     })
 }
 
-pub(super) type NewPartitioner<K, V> = Box<dyn Fn() -> Box<dyn Partitioner<K, V>> + Send + Sync>;
+pub(super) type NewPartitioner<K, V> = Arc<dyn Fn() -> Box<dyn Partitioner<K, V>> + Send + Sync>;
 
 /// Everything up to the reducer.
+#[derive(Clone)]
 pub(super) struct Mapping<K, V> {
-    pub(super) mapper: Box<dyn MapSide<K, V>>,
+    pub(super) mapper: Arc<dyn MapSide<K, V>>,
     pub(super) combiner: Option<NewCollector<K, V>>,
     pub(super) partitioner: Option<NewPartitioner<K, V>>,
     pub(super) order: Order<K>,
@@ -198,10 +208,15 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Plan for Ma
         (self.reducer)(merge, grouping, task, records, writer.as_mut())?;
         writer.close()
     }
+
+    fn with_ends(&self, ends: &Ends) -> Result<Arc<dyn Plan>> {
+        let mapping = Mapping { mapper: self.mapping.mapper.with_input(ends)?, ..self.mapping.clone() };
+        Ok(Arc::new(Self { mapping, reducer: Arc::clone(&self.reducer), output: ends.output()? }))
+    }
 }
 
 pub(super) struct MapOnly<K, V> {
-    pub(super) mapper: Box<dyn MapSide<K, V>>,
+    pub(super) mapper: Arc<dyn MapSide<K, V>>,
     pub(super) output: Output<K, V>,
 }
 
@@ -225,6 +240,10 @@ impl<K: Writable, V: Writable> Plan for MapOnly<K, V> {
 
     fn reduce(&self, _: &Task, _: Merge, _: u64) -> Result<()> {
         Err(anyhow!("a map-only job has no reducer"))
+    }
+
+    fn with_ends(&self, ends: &Ends) -> Result<Arc<dyn Plan>> {
+        Ok(Arc::new(Self { mapper: self.mapper.with_input(ends)?, output: ends.output()? }))
     }
 }
 

@@ -88,7 +88,7 @@ impl LiveState {
 /// Lets a loop notice, for the price of a load, that the tracker wants a report.
 pub(crate) struct Pulse<'a> {
     requests: &'a AtomicU32,
-    seen: u32,
+    pub(crate) seen: u32,
 }
 
 impl Pulse<'_> {
