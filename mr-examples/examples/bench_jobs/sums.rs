@@ -69,3 +69,25 @@ pub(crate) fn value_lengths(conf: &Configuration) -> Result<Job> {
         .output(TextOutputFormat)
         .build()
 }
+
+#[derive(Default, Deserialize)]
+struct Event {
+    user: String,
+    amount: f64,
+}
+
+pub(crate) fn from_csv(conf: &Configuration) -> Result<Job> {
+    by_user(conf, CsvInputFormat::new())
+}
+
+pub(crate) fn from_json(conf: &Configuration) -> Result<Job> {
+    by_user(conf, JsonLinesInputFormat::new())
+}
+
+fn by_user(conf: &Configuration, format: impl InputFormat<Key = NullWritable, Value = Event>) -> Result<Job> {
+    let amount = |_: &NullWritable, event: &Event, cx: &mut Context<Text, DoubleWritable>| {
+        cx.write(&event.user, event.amount)
+    };
+    let mapped = Job::builder(conf, "sum by user").input(format).mapper(map_fn(amount));
+    mapped.combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
+}

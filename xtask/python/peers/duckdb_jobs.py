@@ -22,16 +22,22 @@ def pagerank_round(ranks: str) -> str:
         ) using (id))"""
 
 
+def wordcount(lines: str) -> str:
+    # Lost: regexp_extract_all; leaving the indentation in; counting first and splitting at tabs after.
+    return f"""
+        select word, count(*)
+        from (select unnest(string_split(replace(ltrim(line), '\t', ' '), ' ')) as word from {lines})
+        where word <> '' group by word order by word"""
+
+
 LINES = table("line text", separator="\x01")
 PAIRS = table("key text, value text")
 EVENT = "user text, day int, amount double"
 
 QUERIES = {
-    # Lost: regexp_extract_all; leaving the indentation in; counting first and splitting at tabs after.
-    "wordcount": f"""
-        select word, count(*)
-        from (select unnest(string_split(replace(ltrim(line), '\t', ' '), ' ')) as word from {LINES})
-        where word <> '' group by word order by word""",
+    "wordcount": wordcount(LINES),
+    # Lost: read_csv, also with small buffers.
+    "smallfiles": wordcount("(select replace(content, '\n', ' ') as line from read_text($input || '/*'))"),
     # Decimal amounts were no faster.
     "calculatesum": f"""
         select key, sum(amount), 'null' from {table("key text, item text, amount double")}
@@ -79,8 +85,9 @@ def main() -> None:
     db = duckdb.connect(config={"threads": 2})
     if args.memory:
         db.execute("set memory_limit = ?", [args.memory])
-        # The default read buffers alone would exceed a small limit.
-        query = query.replace(PLAIN, f"{PLAIN}, buffer_size=2097152")
+        # Sorting 1 GB in 100 MiB runs out of memory on two threads, even with these small read buffers.
+        db.execute("set threads = 1")
+        query = query.replace(PLAIN, f"{PLAIN}, buffer_size=1048576, max_line_size=4096")
     os.mkdir(args.output)
     db.execute(
         f"copy ({query}) to $output (format csv, header false, delimiter '\t', quote '', escape '')",
