@@ -38,6 +38,7 @@ fn patterns_mean_what_they_do_in_java() -> Result<()> {
         (r"\0101\x42\u0043\x{44}\cI\uD83D\uDE00\h", 0, "ABCD\t😀\u{a0}", "ABCD\t😀\u{a0}|"),
         ("(?x) a {2} # two\n [b c]", 0, "aa aac", "aac|"),
         (r"a+?|b{2,}", 0, "aabbb", "a|a|bbb|"),
+        (r"[a&&][&&b]", 0, "ab", "ab|"),
         (r"a*+a", 0, "aaa", ""),
         (r"(?<=\$)\d+\b(?!%)", 0, "$12 $3% $4x 5", "12|"),
         (r"\b(\w+) \1\b", 1, "the the theme is is", "the|is|"),

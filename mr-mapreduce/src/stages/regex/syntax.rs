@@ -174,7 +174,10 @@ impl<'a> Parser<'a> {
             } else if self.eat("[") {
                 members += &self.brackets(depth + 1)?;
             } else if self.eat("&&") {
-                members += "&&";
+                // Java ignores a side that is empty.
+                if !members.is_empty() && !self.rest.starts_with(']') {
+                    members += "&&";
+                }
             } else {
                 members += &match self.member()? {
                     Member::Set(set) => set,
