@@ -7,6 +7,8 @@ mod calculatesum;
 mod completions;
 mod grep;
 mod invertedindex;
+mod join;
+mod multifilewc;
 mod oldwordcount;
 mod pagerank;
 mod pentomino;
@@ -14,6 +16,7 @@ mod pi;
 mod randomtextwriter;
 mod randomwriter;
 mod recordcounter;
+mod reducejoin;
 mod secondarysort;
 mod sessionize;
 mod sort;
@@ -45,6 +48,8 @@ fn jobs() -> Application {
         .job(grep::search)
         .job(grep::sort)
         .job(invertedindex::job)
+        .job(join::job)
+        .job(multifilewc::job)
         .job(oldwordcount::job)
         .job(pagerank::load)
         .job(pagerank::publish)
@@ -54,6 +59,7 @@ fn jobs() -> Application {
         .job(randomtextwriter::job)
         .job(randomwriter::job)
         .job(recordcounter::job)
+        .job(reducejoin::job)
         .job(secondarysort::job)
         .job(sessionize::job)
         .job(sort::job)
@@ -75,6 +81,8 @@ fn programs() -> ProgramDriver<'static> {
         .add("completions", "Prints a completion script for bash, zsh or fish", completions::run)
         .add("grep", "Counts the matches of a regular expression", grep::run)
         .add("invertedindex", "Lists the files that have each word", invertedindex::run)
+        .add("join", "Joins sorted inputs in the maps", join::run)
+        .add("multifilewc", "Counts words, with many files to a map", multifilewc::run)
         .add("oldwordcount", "Counts words with the old mapred API", oldwordcount::run)
         .add("pagerank", "Ranks the pages of a graph", pagerank::run)
         .add("pentomino", "Finds the ways to fill a board with pentominoes", pentomino::run)
@@ -82,6 +90,7 @@ fn programs() -> ProgramDriver<'static> {
         .add("randomtextwriter", "Writes random sentences", randomtextwriter::run)
         .add("randomwriter", "Writes random binary records", randomwriter::run)
         .add("recordcounter", "Counts lines and error lines with counters", recordcounter::run)
+        .add("reducejoin", "Joins customers with their orders", reducejoin::run)
         .add("secondarysort", "Groups pairs of integers, with sorted values", secondarysort::run)
         .add("sessionize", "Cuts a log of visits into sessions", sessionize::run)
         .add("sort", "Sorts records by key", sort::run)

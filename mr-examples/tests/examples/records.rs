@@ -54,3 +54,17 @@ fn pagerank_converges_to_the_solution_of_its_equations() {
     sandbox.run("pagerank empty nothing");
     assert_eq!(sandbox.output("nothing"), "");
 }
+
+#[test]
+fn reducejoin_names_the_customer_of_each_order() {
+    let sandbox = Sandbox::with_input("amount,customer,id\n5,2,11\n1.5,1,12\n9,3,13\n7,2,10\n");
+    sandbox.write("customers", "id;name\r\n2;Lee, Bo\r\n1;Ada\r\n4;Cy\r\n");
+    let printed = sandbox.run("reducejoin -D mr.task.isolation=process customers in out");
+    let expected = "customer,name,order,amount\n1,Ada,12,1.5\n2,\"Lee, Bo\",10,7.0\n2,\"Lee, Bo\",11,5.0\n";
+    assert_eq!(sandbox.output("out"), expected);
+    assert_eq!(printed.counter("Orders of unknown customers"), 1);
+    let printed = sandbox.run("reducejoin -D mapreduce.job.reduces=5 customers in five");
+    assert_eq!(printed.counter("Reduce output records"), 3);
+    sandbox.write("customers", "id,name\n1,Ada\n1,Bo\n");
+    sandbox.fails(1, "reducejoin customers in new", "two customers have the id 1");
+}

@@ -1,4 +1,4 @@
-//! randomwriter, randomtextwriter and sort.
+//! randomwriter, randomtextwriter, sort and join.
 
 use mr_mapreduce::io::sequence_file::Reader;
 use mr_mapreduce::io::{BytesWritable, Text, Writable};
@@ -82,4 +82,23 @@ fn wrong_arguments_are_refused() {
     ] {
         sandbox.fails(1, &format!("{} out", settings("randomwriter", pairs)), said);
     }
+}
+
+#[test]
+fn join_merges_what_sort_partitioned() {
+    let sandbox = Sandbox::new();
+    for (name, rows) in [("left", "c\t3\na\t1\nb\t2\n"), ("right", "d\tz\nb\tx\nb\ty\n")] {
+        sandbox.write(&format!("{name}.txt"), rows);
+        sandbox.run(&format!("sort -r 2 -inFormat KeyValueTextInputFormat {name}.txt {name}"));
+    }
+    for (operation, expected) in [
+        ("inner", "b\t[2,x]\nb\t[2,y]\n"),
+        ("outer", "a\t[1,]\nc\t[3,]\nb\t[2,x]\nb\t[2,y]\nd\t[,z]\n"),
+        ("override", "a\t1\nc\t3\nb\tx\nb\ty\nd\tz\n"),
+    ] {
+        let flags = format!("-D mr.task.isolation=process -outFormat TextOutputFormat -joinOp {operation}");
+        sandbox.run(&format!("join {flags} left right {operation}"));
+        assert_eq!(sandbox.output(operation), expected);
+    }
+    sandbox.fails(2, "join -joinOp cross left right out", "no join called \"cross\"");
 }

@@ -55,3 +55,12 @@ fn aggregates_read_text_or_sequence_files() {
     );
     sandbox.fails(2, "aggregatewordcount in out 1 txt", "did not expect \"txt\"");
 }
+
+#[test]
+fn multifilewc_reads_many_files_in_one_map() {
+    let sandbox = Sandbox::new();
+    (0..20).for_each(|file| sandbox.write(&format!("in/{file}"), "a b\na"));
+    let printed = sandbox.run("multifilewc -D mr.task.isolation=process in out");
+    assert_eq!(printed.counter("Launched map tasks"), 1);
+    assert_eq!(sandbox.output("out"), "a\t40\nb\t20\n");
+}

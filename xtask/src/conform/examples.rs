@@ -59,6 +59,10 @@ const JVMS: &[&[Case]] = &[
         // Hadoop's `-totalOrder` finds its own partition file only with this setting.
         ("Sort", Same::Records, "sort -Dmapreduce.totalorderpartitioner.path=../random/_sortPartitioning -r 3 -totalOrder 0.5 100 0 ../random OUT"),
         ("Sort", Same::Output, "sort -r 2 -inFormat KEY_VALUE -outFormat TEXT -outKey io.Text -outValue io.Text ../left OUT"),
+        ("Join", Same::Output, "join -inFormat KEY_VALUE -outKey io.Text ../left ../right OUT"),
+        ("Join", Same::Output, "join -r 2 -joinOp outer -inFormat KEY_VALUE -outFormat TEXT -outKey io.Text ../left ../right OUT"),
+        ("Join", Same::Output, "join -joinOp override -inFormat KEY_VALUE -outKey io.Text -outValue io.Text ../left ../right OUT"),
+        ("MultiFileWordCount", Same::Output, "multifilewc ../text OUT"),
         ("QuasiMonteCarlo", Same::PrintedFrom("Estimated"), "pi 3 100003"),
         ("BaileyBorweinPlouffe", Same::Files, "bbp 1 124 3 OUT"),
         ("BaileyBorweinPlouffe", Same::Files, "bbp 1002 20 2 OUT"),
