@@ -72,6 +72,8 @@ classes!(InputClass {
     SequenceFile = "mapred.SequenceFileInputFormat",
     SequenceFileAsText = "mapred.SequenceFileAsTextInputFormat",
     SequenceFileAsBinary = "mapred.SequenceFileAsBinaryInputFormat",
+    CombineText = "mapred.lib.CombineTextInputFormat",
+    CombineSequenceFile = "mapred.lib.CombineSequenceFileInputFormat",
     Auto = "streaming.AutoInputFormat",
     Stream = "streaming.StreamInputFormat",
 });

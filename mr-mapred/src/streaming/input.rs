@@ -45,6 +45,10 @@ pub(super) fn read_into<T: Writable>(
         InputClass::SequenceFileAsBinary => {
             job.input(Widened(SequenceFileAsBinaryInputFormat)).mapper(mapper)
         }
+        InputClass::CombineText => job.input(Widened(CombineFileInputFormat(TextInputFormat))).mapper(mapper),
+        InputClass::CombineSequenceFile => {
+            job.input(CombineFileInputFormat(AnySequenceFile::new())).mapper(mapper)
+        }
         InputClass::Auto => job.input(AutoInputFormat).mapper(mapper),
     })
 }

@@ -3,6 +3,6 @@
 #[cfg(feature = "cli")]
 mod fs;
 mod monitoring;
+mod old_api;
 #[cfg(feature = "cli")]
 mod streaming;
-mod old_api;

@@ -3,8 +3,8 @@
 mod any_cut;
 mod binary_formats;
 mod cache;
-mod composed_inputs;
 mod composed;
+mod composed_inputs;
 mod counters;
 mod failing_disk;
 mod history;

@@ -16,6 +16,7 @@ fn lines_split_into_keys_and_values() {
 fn keys_are_sent_unless_they_are_offsets_in_plain_text() {
     check("a\nb\n", "-reducer NONE", "0\ta\n2\tb\n");
     check("a\nb\n", "-mapper cat -D stream.map.input.ignoreKey=false", "0\ta\n2\tb\n");
+    check("a\nb\n", "-mapper cat -inputformat CombineTextInputFormat", "0\ta\n2\tb\n");
     check("a\nb\n", "-mapper cat -inputformat NLineInputFormat", "0\ta\n2\tb\n");
     check(
         "a\tb\n",
