@@ -36,7 +36,7 @@ const CASES: &[(&str, &str)] = &[
     ("serialized records as raw bytes", "-input 0 ;; -inputformat @.SequenceFileAsBinaryInputFormat ;; -io rawbytes ;; -mapper cat ;; -reducer cat ;; -outputformat @.SequenceFileAsBinaryOutputFormat ;; -numReduceTasks 3"),
     ("a total order", "-D mapreduce.totalorderpartitioner.path=1/part-00000 ;; -input ../rows ;; -mapper cat ;; -partitioner @.lib.TotalOrderPartitioner ;; -reducer cat ;; -numReduceTasks 3"),
     ("no mapper and no reducer", "-input ../rows"),
-    ("many splits without a sort", "-D fs.file.impl.disable.cache=true ;; -D fs.local.block.size=20000 ;; -input ../rows ;; -mapper cat ;; -numReduceTasks 0"),
+    ("where splits begin and end", "-D fs.file.impl.disable.cache=true ;; -D fs.local.block.size=20000 ;; -input ../rows ;; -mapper sh -c 'echo $map_input_start $map_input_length $(wc -l)'"),
     ("mixed line endings from a script", r"-input ../rows ;; -mapper tr ,. '\r\n' ;; -reducer NONE"),
     ("typed bytes", "-input ../rows ;; -io typedbytes ;; -mapper cat ;; -combiner cat ;; -reducer cat ;; -numReduceTasks 3"),
     ("text as raw bytes", "-input ../rows ;; -inputformat KeyValueTextInputFormat ;; -io rawbytes ;; -mapper cat ;; -reducer cat ;; -numReduceTasks 2"),
