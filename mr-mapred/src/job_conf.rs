@@ -4,12 +4,13 @@ use std::ops::{Deref, DerefMut};
 
 use anyhow::{Result, bail};
 use mr_conf::Configuration;
-use mr_mapreduce::input::TextInputFormat;
+use mr_io::Writable;
+use mr_mapreduce::input::{MultipleInputs, TextInputFormat};
 use mr_mapreduce::output::TextOutputFormat;
 use mr_mapreduce::stages::Identity;
 use mr_mapreduce::{IntoJob, Job, JobFn, Task};
 
-use crate::{InputStage, IntoInputFormat};
+use crate::{InputStage, IntoInputFormat, Stages};
 
 const NAME: &str = "mapreduce.job.name";
 const MAPS: &str = "mapreduce.job.maps";
@@ -42,6 +43,11 @@ impl JobConf {
     /// Sets how input is split and read. The mapper comes next.
     pub fn input_format<F: IntoInputFormat<Api>, Api>(self, format: F) -> InputStage<F::Format> {
         InputStage(Job::builder(&self.conf, "").input(format.into_input_format()))
+    }
+
+    /// Sets the input paths, with a format and a mapper for each.
+    pub fn inputs<K: Writable, V: Writable>(self, inputs: MultipleInputs<K, V>) -> Stages<K, V> {
+        Stages(Job::builder(&self.conf, "").inputs(inputs))
     }
 
     /// The name that reports show.

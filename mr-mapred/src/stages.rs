@@ -41,7 +41,7 @@ impl<I: InputFormat> InputStage<I> {
 /// JobConf::new(&Configuration::new()).input_format(TextInputFormat).mapper(Identity).reducer(Sum);
 /// ```
 #[must_use]
-pub struct Stages<K, V, KO = K, VO = V>(mr_mapreduce::Stages<K, V, KO, VO>);
+pub struct Stages<K, V, KO = K, VO = V>(pub(crate) mr_mapreduce::Stages<K, V, KO, VO>);
 
 impl<K: Writable, V: Writable> Stages<K, V> {
     /// Ends a job that has no shuffle: each map task writes a file. Its keys need no order.

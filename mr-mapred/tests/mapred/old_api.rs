@@ -219,3 +219,38 @@ fn old_stages_and_jobs_can_be_tested_and_chained() -> Result<()> {
     assert!(whole.check_combiner().is_err_and(|error| error.to_string().contains("key \"starts\"")));
     Ok(())
 }
+
+#[test]
+fn a_job_with_several_inputs_is_checked_on_its_files() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("a"), "1\n2\n6\n")?;
+    std::fs::write(folder.path().join("b"), "")?;
+    let parse = map_fn(|_: &LongWritable, line: &Text, cx: &mut Context<Text, IntWritable>| {
+        cx.write("all", line.to_str()?.parse::<i32>()?)
+    });
+    let inputs = || {
+        let add = |inputs: MultipleInputs<_, _>, name| {
+            inputs.add(folder.path().join(name), TextInputFormat, parse.clone())
+        };
+        ["a", "b"].into_iter().fold(MultipleInputs::new(), add)
+    };
+    let (conf, midpoint) =
+        (Configuration::new(), fold_fn(|a: &mut IntWritable, b: &IntWritable| a.0 = (a.0 + b.0) / 2));
+
+    let sums = JobConf::new(&conf).inputs(inputs()).combiner(Add).reducer(Add).output_format(Pairs)?;
+    let sums = Driver::<_, _, Text, IntWritable>::job_on_files(sums)?;
+    assert_eq!(sums.run()?.text(), "all\t9\n");
+    sums.check_combiner()?;
+
+    std::fs::write(folder.path().join("a"), "10\n90\n20\n70\n30\n99\n")?;
+    let old = JobConf::new(&conf).inputs(inputs()).combiner(midpoint.clone()).reducer(midpoint.clone());
+    let new = Job::builder(&conf, "new").inputs(inputs()).combiner(midpoint.clone()).reducer(midpoint);
+    for (driver, setting) in [
+        (Driver::<_, _, Text, IntWritable>::job_on_files(old.output_format(Pairs)?)?, "job.maps="),
+        (Driver::job_on_files(new.output(TextOutputFormat).build()?)?, "split.maxsize="),
+    ] {
+        let error = driver.check_combiner().unwrap_err().to_string();
+        assert!(error.contains("key \"all\"") && error.contains(setting), "{error}");
+    }
+    Ok(())
+}

@@ -210,7 +210,7 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Plan for Ma
     }
 
     fn with_ends(&self, ends: &Ends) -> Result<Arc<dyn Plan>> {
-        let mapping = Mapping { mapper: self.mapping.mapper.with_input(ends)?, ..self.mapping.clone() };
+        let mapping = Mapping { mapper: map_side(&self.mapping.mapper, ends)?, ..self.mapping.clone() };
         Ok(Arc::new(Self { mapping, reducer: Arc::clone(&self.reducer), output: ends.output()? }))
     }
 }
@@ -243,8 +243,12 @@ impl<K: Writable, V: Writable> Plan for MapOnly<K, V> {
     }
 
     fn with_ends(&self, ends: &Ends) -> Result<Arc<dyn Plan>> {
-        Ok(Arc::new(Self { mapper: self.mapper.with_input(ends)?, output: ends.output()? }))
+        Ok(Arc::new(Self { mapper: map_side(&self.mapper, ends)?, output: ends.output()? }))
     }
+}
+
+fn map_side<K, V>(own: &Arc<dyn MapSide<K, V>>, ends: &Ends) -> Result<Arc<dyn MapSide<K, V>>> {
+    if ends.keeps_input { Ok(Arc::clone(own)) } else { own.with_input(ends) }
 }
 
 fn map_to_output<K: Writable, V: Writable>(

@@ -1,6 +1,7 @@
 //! Finds out whether a job's result depends on how often, and on what, its combiner runs.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::LazyLock;
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -9,9 +10,11 @@ use regex::Regex;
 
 use super::Driver;
 use super::output::printed;
-use crate::excerpt;
+use crate::{Cluster, Split, excerpt};
 
 pub(super) const DEFAULT_TOLERANCE: f64 = 1e-9;
+const MAX_SPLIT_SIZE: &str = "mapreduce.input.fileinputformat.split.maxsize";
+const NO_INPUT: &str = "the combiner check needs input records";
 const PASSES: [usize; 3] = [0, 1, 3];
 /// Primes, so that no two ways to cut the input share a cut.
 const PIECES: [usize; 5] = [1, 2, 3, 5, 7];
@@ -35,15 +38,12 @@ where
     /// within the [`tolerance`](Self::tolerance). Keys and whole numbers must be exact.
     pub fn check_combiner(&self) -> Result<()> {
         ensure!(self.job.plan.has_combiner() && self.job.reducers()? > 0, "the job runs no combiner");
-        let records: usize = self.files.iter().map(|file| file.records.len()).sum();
-        ensure!(records > 0, "the combiner check needs input records");
-        let expected = self.results(0, &[], 1)?;
-        for (cuts, slots) in layouts(records, self.files.len()) {
+        let layouts = if self.reads_own_input { self.file_layouts()? } else { self.record_layouts()? };
+        let expected = self.results(0, &layouts[0])?;
+        for layout in &layouts {
             for passes in PASSES {
-                let setup = format!(
-                    "with mr.combine.passes={passes}, mr.slots={slots} and new splits at records {cuts:?}"
-                );
-                let found = self.results(passes, &cuts, slots).with_context(|| setup.clone())?;
+                let setup = format!("with mr.combine.passes={passes}, {layout}");
+                let found = self.results(passes, layout).with_context(|| setup.clone())?;
                 let mut keys = expected.keys.iter().chain(&found.keys);
                 let differs = |(wire, _): &&(Vec<u8>, String)| !self.agree(expected.of(wire), found.of(wire));
                 if let Some((wire, key)) = keys.find(differs) {
@@ -56,12 +56,49 @@ where
         Ok(())
     }
 
-    fn results(&self, passes: usize, cuts: &[usize], slots: usize) -> Result<Results> {
+    fn record_layouts(&self) -> Result<Vec<Layout>> {
+        let records: usize = self.files.iter().map(|file| file.records.len()).sum();
+        ensure!(records > 0, NO_INPUT);
+        let even = |pieces: usize| (1..pieces).map(|piece| piece * records / pieces).collect();
+        // Even pieces can hide a wrong weighting, so the first and the last record also go alone.
+        let mut layouts = Vec::new();
+        for mut cuts in PIECES.map(even).into_iter().chain([vec![1], vec![records - 1]]) {
+            cuts.retain(|cut| (1..records).contains(cut));
+            cuts.dedup();
+            let slots = (cuts.len() + self.files.len()).min(64);
+            layouts.push(Layout { slots, cuts, split_size: None });
+        }
+        layouts.push(Layout { slots: 2, ..layouts[PIECES.len() - 1].clone() });
+        layouts.sort();
+        layouts.dedup();
+        Ok(layouts)
+    }
+
+    fn file_layouts(&self) -> Result<Vec<Layout>> {
+        let mut conf = self.job.conf().clone();
+        conf.set("mapreduce.framework.name", "local");
+        let context = Cluster::new(&conf)?.context(&conf)?;
+        let splits = self.job.plan.splits(&context)?;
+        let bytes: u64 = splits.iter().map(Split::length).sum();
+        ensure!(bytes > 0, NO_INPUT);
+        let key = if context.settings().old_api { "mapreduce.job.maps" } else { MAX_SPLIT_SIZE };
+        let layout = |pieces: usize| {
+            let size = if key == MAX_SPLIT_SIZE { bytes.div_ceil(pieces as u64) } else { pieces as u64 };
+            let slots = if pieces == 1 { 1 } else { (pieces + splits.len()).min(64) };
+            Layout { slots, cuts: Vec::new(), split_size: Some((key, size)) }
+        };
+        Ok(PIECES.map(layout).into())
+    }
+
+    fn results(&self, passes: usize, layout: &Layout) -> Result<Results> {
         let mut job = self.job.clone();
         job.conf_mut().set("mr.combine.passes", passes);
-        job.conf_mut().set("mr.slots", slots);
+        job.conf_mut().set("mr.slots", layout.slots);
+        if let Some((key, value)) = layout.split_size {
+            job.conf_mut().set(key, value);
+        }
         let mut results = Results::default();
-        for (key, value) in self.run_cut(job, cuts)?.records() {
+        for (key, value) in self.run_cut(job, &layout.cuts)?.records() {
             let key = forms(key)?;
             let values = results.values.entry(key.0.clone()).or_default();
             if values.is_empty() {
@@ -78,21 +115,25 @@ where
     }
 }
 
-/// Where to cut the input, and on how many slots to run it. Splits that share a slot are combined together.
-fn layouts(records: usize, files: usize) -> Vec<(Vec<usize>, usize)> {
-    let even = |pieces: usize| (1..pieces).map(|piece| piece * records / pieces).collect();
-    let mut layouts = Vec::new();
-    // Even pieces can hide a wrong weighting, so the first and the last record also go alone.
-    for mut cuts in PIECES.map(even).into_iter().chain([vec![1], vec![records - 1]]) {
-        cuts.retain(|cut| (1..records).contains(cut));
-        cuts.dedup();
-        let slots = (cuts.len() + files).min(64);
-        layouts.push((cuts, slots));
+/// How the input is cut, and on how many slots it runs. Splits that share a slot are combined together.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Layout {
+    slots: usize,
+    /// For records in memory.
+    cuts: Vec<usize>,
+    /// For files: the setting that cuts them.
+    split_size: Option<(&'static str, u64)>,
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "mr.slots={}", self.slots)?;
+        match self.split_size {
+            Some((key, value)) => write!(f, " and {key}={value}"),
+            None if self.cuts.is_empty() => Ok(()),
+            None => write!(f, " and new splits at records {:?}", self.cuts),
+        }
     }
-    layouts.push((layouts[PIECES.len() - 1].0.clone(), 2));
-    layouts.sort_by_key(|(cuts, slots)| (cuts.len(), cuts.clone(), *slots));
-    layouts.dedup();
-    layouts
 }
 
 /// A key or value, serialized and printed.

@@ -15,6 +15,8 @@ use crate::{InputFormat, JobContext, OutputFormat, RecordReader, RecordWriter, T
 
 /// A test's input and output, with their types hidden until they meet the job's stages.
 pub(crate) struct Ends {
+    /// Whether the job reads its own input after all.
+    pub(crate) keeps_input: bool,
     input: (Box<dyn Any>, &'static str),
     output: (Box<dyn Any>, &'static str),
 }
@@ -23,8 +25,10 @@ impl Ends {
     pub(super) fn new<K: 'static, V: 'static, KO: 'static, VO: 'static>(
         input: MemoryInput<K, V>,
         output: Arc<dyn OutputFormat<KO, VO>>,
+        keeps_input: bool,
     ) -> Self {
         Self {
+            keeps_input,
             input: (Box::new(input), type_name::<(K, V)>()),
             output: (Box::new(output), type_name::<(KO, VO)>()),
         }

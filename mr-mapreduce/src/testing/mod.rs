@@ -45,6 +45,7 @@ use crate::{IntoJob, Job, Mapper, Reducer};
 pub struct Driver<K, V, KO, VO> {
     job: Job,
     files: Vec<InputFile<K, V>>,
+    reads_own_input: bool,
     tolerance: f64,
     output: PhantomData<(KO, VO)>,
 }
@@ -95,7 +96,7 @@ where
     ) -> Self {
         let records = records.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
         self.files.push(InputFile { path: Path::new(name), records });
-        self
+        Self { reads_own_input: false, ..self }
     }
 
     /// Runs the job. It is an error, with the cause, if it fails.
@@ -104,7 +105,13 @@ where
     }
 
     fn of(job: Job) -> Self {
-        Self { job, files: Vec::new(), tolerance: combiner_check::DEFAULT_TOLERANCE, output: PhantomData }
+        Self {
+            job,
+            files: Vec::new(),
+            reads_own_input: false,
+            tolerance: combiner_check::DEFAULT_TOLERANCE,
+            output: PhantomData,
+        }
     }
 
     fn no_input() -> crate::InputStage<MemoryInput<K, V>> {
@@ -114,8 +121,11 @@ where
     /// Runs `job` with a new split at each of `cuts`, which count records through all the files.
     fn run_cut(&self, mut job: Job, cuts: &[usize]) -> Result<Output<KO, VO>> {
         let (folder, parts) = (tempfile::tempdir()?, MemoryOutput::<KO, VO>::default());
-        job.plan =
-            job.plan.with_ends(&Ends::new(MemoryInput::new(&self.files, cuts), Arc::new(parts.clone())))?;
+        job.plan = job.plan.with_ends(&Ends::new(
+            MemoryInput::new(&self.files, cuts),
+            Arc::new(parts.clone()),
+            self.reads_own_input,
+        ))?;
         let conf = job.conf_mut();
         set_output_path(conf, Path::new("file:///").join(folder.path().join(output::FOLDER)));
         conf.set("mapreduce.framework.name", "local");
@@ -125,6 +135,13 @@ where
         conf.set("mapreduce.reduce.maxattempts", 1);
         let report = job.wait_for_completion(false)?;
         Ok(Output::new(parts.take(), report.counters, folder))
+    }
+}
+
+impl<KO: Writable, VO: Writable> Driver<(), (), KO, VO> {
+    /// Tests a job on the input that it names, through its own formats. Only its output is replaced.
+    pub fn job_on_files(job: impl IntoJob) -> Result<Self> {
+        Ok(Self { reads_own_input: true, ..Self::job(job)? })
     }
 }
 
