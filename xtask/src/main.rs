@@ -23,7 +23,11 @@ const COMMANDS: &[Row] = &[
     ("bench", "[OPTION...] [PATTERN...]: time jobs beside DuckDB, Polars, Hadoop and others", bench::run),
     ("build", "Build mr and mr-examples for release", build::run),
     ("ci", "[STEP...]: run every check, or only the named ones", ci::run),
-    ("cluster", "up | down | env | kill NODE | restart NODE: real HDFS and YARN on loopback", cluster::run),
+    (
+        "cluster",
+        "up | down | env | kill NODE | restart NODE | test: real HDFS and YARN on loopback",
+        cluster::run,
+    ),
     ("conform", "[SUITE...]: check our files and results against real Hadoop", conform::run),
     ("dist", "Pack the commands and their shell completions into a tar.gz", dist::run),
     ("example", "NAME: run an example program on a small sample and show the result", example::run),

@@ -23,6 +23,11 @@ use tools::Tools;
 pub(crate) const DUCKDB: &str = "duckdb==2.0.1";
 pub(crate) const POLARS: &str = "polars==2.2.0";
 
+/// The folder of a data set, made if need be.
+pub(crate) fn data_set(name: &str, small: bool) -> Result<std::path::PathBuf> {
+    Tools::new(Suite::load()?.words, small).input(name)
+}
+
 pub(crate) fn run(args: &[String]) -> Result<()> {
     if let [flag, command] = args
         && flag == measure::FLAG

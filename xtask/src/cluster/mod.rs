@@ -4,6 +4,7 @@ mod daemon;
 mod install;
 mod processes;
 mod site;
+mod test;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -28,7 +29,10 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         ["env"] => Cluster::running().map(|cluster| cluster.print_exports()),
         ["kill", node] => Cluster::running()?.kill_node_manager(node_number(node)?),
         ["restart", node] => Cluster::running()?.restart_node_manager(node_number(node)?),
-        _ => bail!("usage: cargo xtask cluster up | down | env | kill NODE | restart NODE"),
+        ["test", ref rest @ ..] => test::run(rest),
+        _ => bail!(
+            "usage: cargo xtask cluster up | down | env | kill NODE | restart NODE | test [--short] [--speed] [CHECK...]"
+        ),
     }
 }
 
