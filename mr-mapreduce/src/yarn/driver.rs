@@ -1,8 +1,7 @@
 //! The client's part of a job: it submits it, follows it on a thread, and commits its output.
 
 use std::any::Any;
-use std::collections::HashSet;
-use std::ffi::OsString;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -20,7 +19,7 @@ use crate::cluster::zero_counters;
 use crate::error::catch_panic;
 use crate::job::Recipe;
 use crate::output::FileOutputCommitter;
-use crate::{CounterEnum, Counters, Job, JobContext, JobCounter, JobHandle, JobId};
+use crate::{AttemptReport, CounterEnum, Counters, Job, JobContext, JobCounter, JobHandle, JobId};
 use crate::{OutputCommitter, State, TaskCounter};
 
 /// How often the job's folder is looked at, which is cheap, and how often Hadoop is asked, which is not.
@@ -50,7 +49,7 @@ pub(crate) fn start(yarn: &Arc<Yarn>, job: &Job, context: JobContext) -> Result<
         Ok(JobHandle::new(id, job.conf(), maps, reducers)?.0)
     });
     let handle = submitted.inspect_err(|_| abort(committer.as_mut(), &folder))?;
-    let (yarn, failures) = (Arc::clone(yarn), HashSet::new());
+    let (yarn, failures) = (Arc::clone(yarn), HashMap::new());
     let driver = Driver { yarn, context, handle: handle.clone(), folder, committer, failures };
     std::thread::Builder::new().name("job".into()).spawn(move || {
         driver.drive();
@@ -89,8 +88,8 @@ struct Driver {
     handle: JobHandle,
     folder: JobFolder,
     committer: Box<dyn OutputCommitter>,
-    /// The names of the failure notes that have been read.
-    failures: HashSet<OsString>,
+    /// The failure notes that have been read, by Hadoop's name for the attempt.
+    failures: HashMap<String, AttemptReport>,
 }
 
 impl Driver {
@@ -164,11 +163,12 @@ impl Driver {
     /// Adds new failures to the report, and fails on one that no retry can mend.
     fn read_failures(&mut self) -> Result<()> {
         for file in self.folder.fs.list(&self.folder.failures()).unwrap_or_default() {
+            let name = file.path.name().to_string_lossy().into_owned();
             // A note that is still being written is read next time.
-            if !self.failures.contains(file.path.name())
+            if !self.failures.contains_key(&name)
                 && let Ok(Note { report, permanent, .. }) = self.folder.read(&file.path)
             {
-                self.failures.insert(file.path.name().to_owned());
+                self.failures.insert(name, report.clone());
                 self.handle.update(|job| job.attempts.push(report.clone()));
                 ensure!(!permanent, "{} failed: {}", report.current.task(), report.error.unwrap_or_default());
             }
@@ -183,11 +183,8 @@ impl Driver {
             return anyhow!("{} failed: {}; {logs}", self.handle.id(), gist(&app.diagnostics));
         };
         let prefix = task.replacen("task", "attempt", 1);
-        let notes =
-            self.failures.iter().filter(|name| name.as_encoded_bytes().starts_with(prefix.as_bytes()));
-        let notes: Vec<Note> =
-            notes.filter_map(|name| self.folder.read(&self.folder.failures().join(name)).ok()).collect();
-        match notes.iter().map(|note| &note.report).max_by_key(|report| report.id.attempt()) {
+        let notes: Vec<_> = self.failures.iter().filter(|(name, _)| name.starts_with(&prefix)).collect();
+        match notes.iter().map(|note| note.1).max_by_key(|report| report.id.attempt()) {
             Some(last) => {
                 let times = if notes.len() > 1 { format!(" {} times", notes.len()) } else { String::new() };
                 anyhow!(
