@@ -200,7 +200,8 @@ impl<'a> Flags<'a> {
         for file in self.all("file") {
             match Path::new(file).exists() {
                 true => {
-                    add_cache_file(conf, &std::path::absolute(file)?.to_string_lossy().replace('#', "%23"))
+                    let path = std::path::absolute(file)?.to_string_lossy().replace('#', "%23");
+                    add_cache_file(conf, &format!("file:{path}"));
                 }
                 false => add_cache_file(conf, file),
             }

@@ -106,7 +106,7 @@ impl Rest {
     pub(super) fn apps(&self, query: &str) -> Result<Vec<App>> {
         let reply =
             self.ask_manager(&format!("apps?applicationTypes=MAPREDUCE&{query}"), |url| self.get(url))?;
-        Ok(Option::deserialize(&reply["apps"]["app"])?.unwrap_or_default())
+        items(&reply["apps"]["app"]).iter().map(|app| Ok(App::deserialize(app)?)).collect()
     }
 
     pub(super) fn app(&self, job: &JobId) -> Result<Option<App>> {
@@ -142,7 +142,9 @@ impl Rest {
         let phase = |total: &str, done: &str, percent: &str| {
             let total = job[total].as_u64()?;
             let finished = job[done].as_f64()? / total.max(1) as f64;
-            Some((total as usize, job[percent].as_f64().map_or(finished, |percent| percent / 100.0) as f32))
+            // Hadoop shows a job that has failed as complete.
+            let percent = job[percent].as_f64().filter(|_| job["state"] == "RUNNING");
+            Some((total as usize, percent.map_or(finished, |percent| percent / 100.0) as f32))
         };
         (status.maps, status.map_progress) = phase("mapsTotal", "mapsCompleted", "mapProgress")?;
         (status.reduces, status.reduce_progress) =
@@ -200,6 +202,11 @@ pub(super) fn application_id(job: &JobId) -> String {
     job.to_string().replacen("job", "application", 1)
 }
 
+/// Some of Hadoop's servers write a list of one as the item alone.
 fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
+    match list {
+        Value::Array(items) => items,
+        Value::Object(_) => std::slice::from_ref(list),
+        _ => &[],
+    }
 }

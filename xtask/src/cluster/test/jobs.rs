@@ -91,3 +91,17 @@ pub(super) fn large_record(lab: &Lab) -> Result<()> {
     )
     .map(drop)
 }
+
+/// A comparator that finds different keys equal, extra outputs, a side archive and a custom committer.
+pub(super) fn custom_parts(lab: &Lab) -> Result<()> {
+    shell::run(&mut shell::cargo("build --release --quiet --package mr-examples --example custom_parts"))?;
+    lab.write_lines("words", 50_000, |n, random| {
+        format!("{}{} the", ["w", "W"][n as usize % 2], random % 99)
+    })?;
+    lab.run("mr fs -put words $H/in; echo the > stop; tar czf lists.tgz stop")?;
+    lab.compare(
+        "$PROGRAMS/examples/custom_parts -archives lists.tgz#lists $H/in $OUT -D mr.slots=3 \
+         -D mapreduce.input.fileinputformat.split.maxsize=60000 -D mapreduce.map.output.compress=true",
+    )?;
+    lab.run("test -s yarn/aside/stopped-m-00005 -a -e yarn/_MAP-5 -a -e yarn/_REDUCE-0").map(drop)
+}

@@ -22,6 +22,7 @@ const CHECKS: &[Check] = &[
     ("secondarysort", true, jobs::secondary_sort),
     ("old-api", true, jobs::old_api),
     ("streaming", false, jobs::streaming),
+    ("custom-parts", false, jobs::custom_parts),
     ("map-only", false, jobs::map_only),
     ("no-input", false, jobs::no_input),
     ("large-record", false, jobs::large_record),
