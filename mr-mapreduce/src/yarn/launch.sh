@@ -7,6 +7,7 @@ export HADOOP_USER_NAME="${HADOOP_USER_NAME:-$USER}"
 # Pipes would wait for a program that cannot start until the task's timeout. Ending the JVM
 # with this signal makes YARN put the end of standard error into the attempt's diagnostics.
 if ! problem=$("$1" --mr-yarn-probe 2>&1); then
+    problem=${problem//"$PWD/"/}
     echo "mr: the program cannot start on $(uname -nsm): ${problem//$'\n'/ }" >&2
     kill -USR1 "$PPID"
     exit 1
