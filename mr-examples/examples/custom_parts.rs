@@ -84,7 +84,7 @@ fn job(conf: &Configuration) -> Result<Job> {
     let words = Words { stop: Vec::new(), stopped: MultipleOutputs::new("stopped", TextOutputFormat)? };
     Job::builder(conf, "custom parts")
         .input(TextInputFormat)
-        .mapper(WithOutputs::new(words))
+        .mapper(words)
         .sort_by(|a, b| a.iter().map(u8::to_ascii_lowercase).cmp(b.iter().map(u8::to_ascii_lowercase)))
         .output(Stamped)
         .build()

@@ -1,5 +1,6 @@
 //! Which failures are worth another attempt, and panics as errors.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::fmt::{self, Display};
 use std::io::{self, ErrorKind};
@@ -36,12 +37,14 @@ pub(crate) fn is_permanent(error: &Error) -> bool {
             || cause.is::<std::num::ParseIntError>()
             || cause.is::<std::num::ParseFloatError>()
             || cause.is::<std::str::Utf8Error>()
+            || cause.is::<std::string::FromUtf8Error>()
     })
 }
 
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
-    static PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+    /// The message and the place of the last panic that began on this thread.
+    static PANIC: RefCell<Option<(String, String)>> = const { RefCell::new(None) };
 }
 
 /// Runs `work`, turning a panic into an error with its message and place. Other panics print as before.
@@ -54,13 +57,23 @@ pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
                 return earlier(info);
             }
             let place = info.location().map(|place| format!(" at {place}")).unwrap_or_default();
-            PANIC.set(format!("{place}: {}", info.payload_as_str().unwrap_or("no message")));
+            PANIC.set(Some((message_of(info.payload()).to_owned(), place)));
         }));
     });
     let was_catching = CATCHING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     CATCHING.set(was_catching);
-    outcome.unwrap_or_else(|_| Err(anyhow!("panic{}", PANIC.take())))
+    outcome.unwrap_or_else(|payload| {
+        // A panic that was passed on from another thread has its message, but never met the hook here.
+        let message = message_of(payload.as_ref());
+        let place = PANIC.take().filter(|last| last.0 == message).unwrap_or_default().1;
+        Err(anyhow!("panic{place}: {message}"))
+    })
+}
+
+fn message_of(payload: &(dyn Any + Send)) -> &str {
+    let formatted = payload.downcast_ref::<String>().map(String::as_str);
+    formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }
 
 /// The start of a key or record, quoted, for an error message.

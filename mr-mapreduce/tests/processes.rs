@@ -4,8 +4,9 @@
 #[path = "mapreduce/sandbox.rs"]
 mod sandbox;
 
-use std::process::ExitCode;
-use std::time::Duration;
+use std::fs::File;
+use std::process::{Command, ExitCode};
+use std::time::{Duration, Instant};
 
 use mr_mapreduce::prelude::*;
 use rustix::process::{Signal, getpid, kill_process};
@@ -43,6 +44,14 @@ impl Mapper<LongWritable, Text> for Digits {
             ("abort", 777, 0) | ("abort always", 777, _) => std::process::abort(),
             // The first is taken by Rust's check for stack overflow.
             ("segfault", 777, 0) => (0..2).try_for_each(|_| kill_process(getpid(), Signal::SEGV))?,
+            ("suspend", 777, 0) => kill_process(getpid(), Signal::STOP)?,
+            ("orphan", 777, 0) => {
+                // The lock lasts as long as any process has the file open.
+                let file = File::open(cx.conf().require("lock")?)?;
+                file.lock()?;
+                drop(Command::new("sleep").arg("30").stdin(file).spawn()?);
+                std::process::abort()
+            }
             ("hang", 777, 0) => loop {
                 std::thread::park();
             },
@@ -119,7 +128,7 @@ fn processes_are_reused_as_often_as_allowed() -> Result<()> {
 }
 
 fn a_crash_or_a_hang_costs_one_attempt() -> Result<()> {
-    for fault in ["abort", "segfault", "hang"] {
+    for fault in ["abort", "segfault", "hang", "suspend"] {
         assert!(failures(&exact(&[("fault", fault), ("mapreduce.task.timeout", "1000")])?) >= 1, "{fault}");
     }
     let error = run(&[("fault", "abort always")]).unwrap_err().to_string();
@@ -127,6 +136,15 @@ fn a_crash_or_a_hang_costs_one_attempt() -> Result<()> {
         error.contains("failed 4 times") && error.contains("numbers.txt") && error.contains("SIGABRT"),
         "{error}"
     );
+    Ok(())
+}
+
+fn what_a_task_process_started_ends_with_it() -> Result<()> {
+    let lock = tempfile::NamedTempFile::new()?;
+    assert_eq!(failures(&exact(&[("fault", "orphan"), ("lock", &lock.path().to_string_lossy())])?), 1);
+    let start = Instant::now();
+    lock.as_file().lock()?;
+    assert!(start.elapsed() < Duration::from_secs(10), "the orphan lived on");
     Ok(())
 }
 
@@ -164,6 +182,7 @@ fn main() -> ExitCode {
             a_serde_key_crosses_processes_in_field_order,
             processes_are_reused_as_often_as_allowed,
             a_crash_or_a_hang_costs_one_attempt,
+            what_a_task_process_started_ends_with_it,
             random_kills_change_nothing,
             a_record_that_crashes_its_process_can_be_skipped,
         ];

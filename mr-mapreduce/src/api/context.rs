@@ -64,7 +64,7 @@ impl<'a, K: Writable, V: Writable> Context<'a, K, V> {
             && self.queue.takes_bare_keys
         {
             self.queue.wire_bytes += wire_len + value.wire_len();
-            return if self.queue.push(key, value.clone()) { self.flush() } else { Ok(()) };
+            return if self.queue.push(key, value.clone()) { self.flush() } else { self.report_if_due() };
         }
         let key = key.resolve(&mut self.key)?;
         match &mut self.sink {

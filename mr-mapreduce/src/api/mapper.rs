@@ -2,9 +2,11 @@
 
 use std::marker::PhantomData;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use mr_io::Writable;
 
+use crate::error::catch_panic;
+use crate::output::OutputScope;
 use crate::{BoxedMapper, Context, RecordReader, TaskCounter};
 
 /// Turns each input record into any number of output records.
@@ -93,9 +95,24 @@ where
     }
 }
 
-/// One map task's loop.
+/// One map task, from `setup` to `cleanup`.
 pub(crate) fn map_all<K: Default, V: Default, M: Mapper<K, V>>(
     mut mapper: M,
+    reader: &mut dyn RecordReader<K, V>,
+    cx: &mut Context<M::KeyOut, M::ValueOut>,
+) -> Result<()> {
+    let outputs = OutputScope::open(cx);
+    mapper.setup(cx)?;
+    cx.progress()?;
+    catch_panic(|| Ok(map_records(&mut mapper, reader, cx))).with_context(|| place(reader))??;
+    mapper.cleanup(cx)?;
+    cx.flush()?;
+    outputs.close()
+}
+
+#[inline(never)]
+fn map_records<K: Default, V: Default, M: Mapper<K, V>>(
+    mapper: &mut M,
     reader: &mut dyn RecordReader<K, V>,
     cx: &mut Context<M::KeyOut, M::ValueOut>,
 ) -> Result<()> {
@@ -103,11 +120,10 @@ pub(crate) fn map_all<K: Default, V: Default, M: Mapper<K, V>>(
     let (mut key, mut value) = Default::default();
     let mut pulse = task.pulse();
     let mut records = 0;
-    mapper.setup(cx)?;
     while !mapper.is_done() && reader.next(&mut key, &mut value)? {
         records += 1;
         if let Err(error) = mapper.map(&key, &value, cx) {
-            return Err(error.context(reader.place().unwrap_or_else(|| "in map".into())));
+            return Err(error.context(place(reader)));
         }
         if pulse.is_due() {
             task.increment(TaskCounter::MapInputRecords, std::mem::take(&mut records));
@@ -116,6 +132,10 @@ pub(crate) fn map_all<K: Default, V: Default, M: Mapper<K, V>>(
         }
     }
     task.increment(TaskCounter::MapInputRecords, records);
-    mapper.cleanup(cx)?;
-    cx.flush()
+    Ok(())
+}
+
+#[cold]
+fn place<K, V>(reader: &dyn RecordReader<K, V>) -> String {
+    reader.place().unwrap_or_else(|| "in map".into())
 }

@@ -2,11 +2,13 @@
 
 use std::marker::PhantomData;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use mr_io::{Writable, WritableComparable};
 
 use super::Grouping;
 use crate::engine::merge::Merge;
+use crate::error::catch_panic;
+use crate::output::OutputScope;
 use crate::task::{Selector, Verdict};
 use crate::{BoxedReducer, Context, RecordWriter, Task, TaskCounter, Values, excerpt};
 
@@ -150,29 +152,50 @@ pub(crate) fn reduce_all<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
     let cx = &mut Context::counting(task, writer, counter);
     let mut values = Values::new(task, merge, grouping, records);
     let mut key = K::default();
+    let outputs = if records.is_some() { OutputScope::open(task) } else { OutputScope::refusing() };
     reducer.setup(cx)?;
+    task.progress()?;
     let mut selector = records.and_then(|_| Selector::of(task));
-    while values.next_group(&mut key)? {
-        if let Some(selector) = &mut selector {
+    catch_panic(|| Ok(reduce_groups(&mut reducer, &mut key, &mut values, &mut selector, cx)))
+        .with_context(|| place(&key))??;
+    values.report()?;
+    selector.as_mut().map(Selector::finish).transpose()?;
+    reducer.cleanup(cx)?;
+    outputs.close()
+}
+
+#[inline(never)]
+fn reduce_groups<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
+    reducer: &mut R,
+    key: &mut K,
+    values: &mut Values<K, V>,
+    selector: &mut Option<Selector>,
+    cx: &mut Context<R::KeyOut, R::ValueOut>,
+) -> Result<()> {
+    while values.next_group(key)? {
+        if let Some(selector) = selector {
             match selector.judge() {
                 Verdict::Take => {}
                 Verdict::Pass => continue,
                 Verdict::Stop => break,
                 Verdict::Skip => {
-                    save_group(selector, &mut values, task)?;
+                    save_group(selector, values, cx)?;
                     continue;
                 }
             }
         }
-        if let Err(error) = reducer.reduce(&key, &mut values, cx) {
-            let mut printed = Vec::new();
-            key.print(&mut printed);
-            return Err(error.context(format!("at key {}", excerpt(&printed))));
+        if let Err(error) = reducer.reduce(key, values, cx) {
+            return Err(error.context(place(key)));
         }
     }
-    values.report()?;
-    selector.as_mut().map(Selector::finish).transpose()?;
-    reducer.cleanup(cx)
+    Ok(())
+}
+
+#[cold]
+fn place(key: &impl Writable) -> String {
+    let mut printed = Vec::new();
+    key.print(&mut printed);
+    format!("at key {}", excerpt(&printed))
 }
 
 #[cold]
@@ -182,12 +205,15 @@ fn save_group<K: WritableComparable, V: Writable>(
     task: &Task,
 ) -> Result<()> {
     task.increment(TaskCounter::ReduceSkippedGroups, 1);
+    let mut records = 0;
     while let Some((key, value)) = values.next_with_key()? {
+        records += 1;
         selector.save(TaskCounter::ReduceSkippedRecords, |line| {
             key.print(line);
             line.push(b'\t');
             value.print(line);
         })?;
     }
+    values.uncount_group(records);
     Ok(())
 }

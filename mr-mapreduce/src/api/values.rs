@@ -148,6 +148,12 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
         Ok(true)
     }
 
+    /// Takes a skipped group and its records out of the reducer's input counters.
+    pub(crate) fn uncount_group(&mut self, records: i64) {
+        self.count.groups -= 1;
+        self.count.published_records += records;
+    }
+
     #[inline(never)]
     fn skip_rest(&mut self) -> Result<()> {
         while self.step()? {}
@@ -175,8 +181,10 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
     #[inline(always)]
     fn continues_group(&mut self) -> Result<bool> {
         let repeat = self.merge.is_repeat();
-        self.key_is_current &= repeat && !self.grouping.key_is_carried;
-        if repeat || self.grouping.comparator.is_none() || self.merge.is_exhausted() {
+        // Carried keys that sort as equal may still differ, and the grouping comparator may say so.
+        let same_key = repeat && !self.grouping.key_is_carried;
+        self.key_is_current &= same_key;
+        if same_key || self.grouping.comparator.is_none() || self.merge.is_exhausted() {
             return Ok(repeat);
         }
         self.compare_with_last_key()

@@ -1,5 +1,6 @@
 //! The job tracker: it takes jobs, shares slots and memory among them, and reports on them.
 
+mod attempt;
 mod batches;
 mod child;
 mod console;

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 
+use super::attempt::Attempt;
 use super::driver::Driver;
 use super::handle::Event;
 use super::slots::Slot;
@@ -13,7 +14,7 @@ use super::unit::Unit;
 use super::{AttemptReport, State};
 use crate::engine::run::Segment;
 use crate::error::catch_panic;
-use crate::task::{Assignment, Failure, Live, Outcome, Work, now_micros};
+use crate::task::{Assignment, Failure, Outcome, Work, now_micros};
 use crate::{JobCounter, TaskAttemptId, TaskId, TaskType};
 
 /// How often attempts are asked to report.
@@ -22,19 +23,6 @@ pub(super) const TICK: Duration = Duration::from_millis(50);
 pub(super) const GRACE: Duration = Duration::from_secs(2);
 /// User code that recurses gets the room it would have on a main thread.
 const STACK_BYTES: usize = 8 << 20;
-
-struct Attempt {
-    unit: usize,
-    /// Its place in the job's report.
-    place: usize,
-    assignment: Arc<Assignment>,
-    live: Arc<Live>,
-    beats: u32,
-    last_beat: Instant,
-    stopped: Option<Instant>,
-    timed_out: bool,
-    _slot: Slot,
-}
 
 struct Phase<'a> {
     driver: &'a mut Driver,
@@ -77,6 +65,11 @@ impl Phase<'_> {
                 next_tick = Instant::now() + TICK;
                 self.watch()?;
                 self.publish();
+                // A counter for each key would fill the memory long before its attempt ended.
+                let settings = self.driver.job.settings();
+                self.driver.handle.update(|report| {
+                    report.counters.check_limits(settings.max_counters, settings.max_counter_groups)
+                })?;
             }
         }
         Ok(())
@@ -114,24 +107,22 @@ impl Phase<'_> {
             report.attempts.push(AttemptReport::starting(&assignment.first, work.tasks(), slot.index));
             report.attempts.len() - 1
         });
-        let (assignment, live) = (Arc::new(assignment), Arc::<Live>::default());
-        let thread = (Arc::clone(executor), Arc::clone(&assignment), Arc::clone(&live), handle.clone());
-        std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES).spawn(move || {
-            let (executor, assignment, live, handle) = thread;
-            handle.send(Event::Ended(place, executor.run(&assignment, &live)));
-        })?;
-        let (last_beat, stopped, timed_out) = (Instant::now(), None, false);
-        self.running.push(Attempt {
-            unit,
-            place,
-            assignment,
-            live,
-            beats: 0,
-            last_beat,
-            stopped,
-            timed_out,
-            _slot: slot,
-        });
+        let attempt = Attempt::new(unit, place, assignment, slot);
+        let thread = (
+            Arc::clone(executor),
+            Arc::clone(&attempt.assignment),
+            Arc::clone(&attempt.live),
+            handle.clone(),
+        );
+        std::thread::Builder::new()
+            .name("task".into())
+            .stack_size(STACK_BYTES)
+            .spawn(move || {
+                let (executor, assignment, live, handle) = thread;
+                handle.send(Event::Ended(place, executor.run(&assignment, &live)));
+            })
+            .context("cannot start a thread for a task")?;
+        self.running.push(attempt);
         Ok(())
     }
 
@@ -180,7 +171,7 @@ impl Phase<'_> {
 
     /// Writes an attempt's end into the report and the job's counters.
     fn close(&mut self, attempt: &Attempt, state: State, error: Option<String>) {
-        let Driver { handle, committer, counters, .. } = &mut *self.driver;
+        let Driver { job, handle, committer, counters, .. } = &mut *self.driver;
         let (started, millis) = handle.update(|report| {
             let report = &mut report.attempts[attempt.place];
             let started = attempt.copy_to(report) + 1;
@@ -213,6 +204,9 @@ impl Phase<'_> {
                 counters.increment(counter, amount as i64);
             }
         }
+        if state != State::Succeeded || self.task_type != TaskType::Map {
+            job.remove_spills(&attempt.assignment.first);
+        }
         if state != State::Succeeded {
             (0..started).for_each(|offset| committer.abort_task(&attempt.assignment.attempt_id(offset)));
         }
@@ -221,15 +215,7 @@ impl Phase<'_> {
     /// Asks for reports, and stops attempts that have been silent for too long.
     fn watch(&mut self) -> Result<()> {
         let timeout = self.driver.job.settings().timeout;
-        for attempt in &mut self.running {
-            attempt.live.request_report();
-            if std::mem::replace(&mut attempt.beats, attempt.live.beats()) != attempt.beats {
-                attempt.last_beat = Instant::now();
-            } else if timeout.is_some_and(|timeout| attempt.last_beat.elapsed() > timeout + TICK) {
-                attempt.timed_out = true;
-                attempt.stop();
-            }
-        }
+        self.running.iter_mut().for_each(|attempt| attempt.watch(timeout));
         let hung = self.running.iter().find(|attempt| attempt.is_overdue()).map(|attempt| attempt.place);
         let Some(attempt) = hung.and_then(|place| self.take_running(place)) else { return Ok(()) };
         let advice =
@@ -277,31 +263,5 @@ impl Phase<'_> {
                 _ => report.status.reduce_progress = progress,
             }
         });
-    }
-}
-
-impl Attempt {
-    fn stop(&mut self) {
-        self.stopped.get_or_insert_with(Instant::now);
-        self.live.cancel();
-    }
-
-    /// The task, and the record of it, that the attempt is at.
-    fn whereabouts(&self) -> (TaskId, u64) {
-        let state = self.live.state.lock();
-        (self.assignment.attempt_id(state.current).task().clone(), state.record)
-    }
-
-    fn is_overdue(&self) -> bool {
-        self.stopped.is_some_and(|stopped| stopped.elapsed() > GRACE)
-    }
-
-    /// Returns how many of its tasks came before the current one.
-    fn copy_to(&self, report: &mut AttemptReport) -> usize {
-        let state = self.live.state.lock().clone();
-        report.current = self.assignment.attempt_id(state.current);
-        (report.counters, report.status, report.progress) = (state.counters, state.status, state.progress);
-        report.phases = state.phases;
-        state.current
     }
 }

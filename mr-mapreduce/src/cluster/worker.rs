@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result, anyhow};
 use parking_lot::Mutex;
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::child::{Greeting, Reply, Request, TASK_FLAG, send};
 use super::phase::{GRACE, TICK};
@@ -63,11 +64,12 @@ impl Executor {
     }
 }
 
-/// A child process, killed when dropped.
+/// A child process, killed when dropped, along with what it started.
 pub(super) struct Worker {
     process: Child,
     socket: BufReader<UnixStream>,
     attempts: usize,
+    is_reaped: bool,
 }
 
 impl Worker {
@@ -81,7 +83,7 @@ impl Worker {
             .process_group(0)
             .spawn()
             .context("cannot start a task process")?;
-        let mut worker = Self { process, socket: BufReader::new(ours), attempts: 0 };
+        let mut worker = Self { process, socket: BufReader::new(ours), attempts: 0, is_reaped: false };
         worker.send(greeting)?;
         Ok(worker)
     }
@@ -89,7 +91,7 @@ impl Worker {
     /// Relays between the child and `live` until the attempt ends. An error means that the child died.
     fn run(&mut self, assignment: &Arc<Assignment>, live: &Live) -> Result<Outcome> {
         self.send(&Request::Run(Arc::clone(assignment)))?;
-        let (mut line, mut beats, mut cancelled) = (Vec::new(), 0, None);
+        let (mut line, mut beats, mut cancelled, mut asked) = (Vec::new(), 0, None, false);
         loop {
             match self.socket.read_until(b'\n', &mut line) {
                 Ok(_) if line.ends_with(b"\n") => {
@@ -97,6 +99,7 @@ impl Worker {
                     if reply.attempt != assignment.first {
                         continue;
                     }
+                    asked = false;
                     *live.state.lock() = reply.state;
                     if std::mem::replace(&mut beats, reply.beats) != reply.beats {
                         live.beat();
@@ -110,7 +113,12 @@ impl Worker {
                     {
                         return Err(self.death());
                     }
-                    self.send(if live.is_cancelled() { &Request::Cancel } else { &Request::Report })?;
+                    // Unanswered requests to a suspended child would fill the socket, and block this thread.
+                    if live.is_cancelled() {
+                        self.send(&Request::Cancel)?;
+                    } else if !std::mem::replace(&mut asked, true) {
+                        self.send(&Request::Report)?;
+                    }
                 }
                 _ => return Err(self.death()),
             }
@@ -122,6 +130,11 @@ impl Worker {
     }
 
     fn death(&mut self) -> anyhow::Error {
+        // Until the child is reaped, no other group can have its id.
+        if !std::mem::replace(&mut self.is_reaped, true) {
+            let _it_may_have_left_the_group =
+                kill_process_group(Pid::from_child(&self.process), Signal::KILL);
+        }
         match self.process.kill().and_then(|()| self.process.wait()) {
             Ok(status) => anyhow!("the task's process ended ({status})"),
             Err(error) => error.into(),

@@ -59,14 +59,3 @@ impl<K, V, F: FnMut(&K, &V) -> Result<()>> RecordWriter<K, V> for F {
         self(key, value)
     }
 }
-
-/// Fails unless `name` stays inside the output folder.
-pub(crate) fn check_output_name(name: &std::path::Path) -> Result<()> {
-    use std::path::Component::{CurDir, Normal};
-    let stays_inside = name.components().all(|part| matches!(part, Normal(_) | CurDir));
-    anyhow::ensure!(
-        stays_inside,
-        crate::permanent(format!("the output name {name:?} leads out of the output folder"))
-    );
-    Ok(())
-}

@@ -7,7 +7,7 @@ use mr_io::map_file::{Reader, Writer, WriterBuilder};
 use mr_io::{Writable, WritableComparable};
 
 use super::sequence_file::{block_size, committer, compression, with_classes};
-use super::{OutputCommitter, OutputFormat, RecordWriter, check_output_name};
+use super::{OutputCommitter, OutputFormat, RecordWriter};
 use crate::{
     FileOutputFormatCounter, FileSystemCounter, JobContext, Partitioner, Task, file_systems, settings,
 };
@@ -62,8 +62,7 @@ impl MapFileOutputFormat {
 
 impl<K: WritableComparable, V: Writable> OutputFormat<K, V> for MapFileOutputFormat {
     fn named_writer(&self, task: &Task, name: &std::path::Path) -> Result<Box<dyn RecordWriter<K, V>>> {
-        check_output_name(name)?;
-        let (conf, folder) = (task.conf(), task.output_dir()?.join(name));
+        let (conf, folder) = (task.conf(), task.output_path(name)?);
         let builder = WriterBuilder::default()
             .compression(compression(conf)?)
             .block_size(block_size(conf)?)

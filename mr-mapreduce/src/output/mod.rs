@@ -15,12 +15,12 @@ mod text;
 
 pub use committer::{FileOutputCommitter, OutputCommitter, output_path, set_output_path};
 pub use csv::CsvOutputFormat;
-pub(crate) use format::check_output_name;
 pub use format::{OutputFormat, RecordWriter};
 pub use json_lines::JsonLinesOutputFormat;
 pub use lazy::LazyOutputFormat;
 pub use map_file::MapFileOutputFormat;
-pub use multiple::{MultipleOutputFormat, MultipleOutputs, WithOutputs};
+pub(crate) use multiple::OutputScope;
+pub use multiple::{MultipleOutputFormat, MultipleOutputs};
 pub use null::NullOutputFormat;
 pub use part_file::{PartFile, output_codec};
 pub(crate) use sequence_file::class_of;

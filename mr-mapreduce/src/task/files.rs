@@ -29,16 +29,25 @@ impl Task {
     ///
     /// The name may have folders in it, but cannot lead out of the output folder.
     pub fn create_output(&self, name: impl AsRef<std::path::Path>) -> Result<Box<dyn WriteFile>> {
+        let path = self.output_path(name.as_ref())?;
+        Ok(Box::new(self.counted(self.fs().create(&path)?, &path, true)))
+    }
+
+    /// Where `name` goes in the attempt's output. An attempt that was stopped may make no more files.
+    pub(crate) fn output_path(&self, name: &std::path::Path) -> Result<Path> {
+        Self::check_output_name(name)?;
+        self.check_killed()?;
+        Ok(self.output_dir()?.join(name))
+    }
+
+    pub(crate) fn check_output_name(name: &std::path::Path) -> Result<()> {
         use std::path::Component::{CurDir, Normal};
-        let name = name.as_ref();
         let stays_inside = name.components().all(|part| matches!(part, Normal(_) | CurDir));
         ensure!(
             stays_inside,
             crate::permanent(format!("the output name {name:?} leads out of the output folder"))
         );
-        self.check_killed()?;
-        let path = self.output_dir()?.join(name);
-        Ok(Box::new(self.counted(self.fs().create(&path)?, &path, true)))
+        Ok(())
     }
 
     /// This task's file name for `base`: `part-r-00003`, `part-m-00003`, or `part-00003` in the old API.
@@ -49,8 +58,9 @@ impl Task {
         }
     }
 
+    /// A place for a spill file, which the tracker removes once nothing can need it.
     pub(crate) fn scratch_path(&self, name: &str) -> Result<Path> {
-        Ok(Path::new("file:///").join(self.scratch_dir()?.join(name)))
+        Ok(Path::new("file:///").join(self.spill_dir(self.attempt_id())?.join(name)))
     }
 
     pub(crate) fn open(&self, path: &Path) -> Result<Box<dyn ReadFile>> {
@@ -87,6 +97,8 @@ impl<F> Counted<F> {
 
 impl Read for Counted<Box<dyn ReadFile>> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // A reader may pass over much input without returning a record.
+        self.task.check_killed().map_err(io::Error::other)?;
         let bytes = self.file.read(buffer)?;
         Ok(self.count(bytes, FileSystemCounter::BytesRead, FileInputFormatCounter::BytesRead))
     }

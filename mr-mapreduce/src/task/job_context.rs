@@ -9,10 +9,10 @@ use mr_io::fs::FileSystem;
 use parking_lot::Mutex;
 
 use super::OwnedFolder;
-use crate::JobId;
 use crate::cache::LocalCache;
 use crate::engine::memory::Budget;
 use crate::settings::Settings;
+use crate::{JobId, TaskAttemptId};
 
 /// A submitted job as its formats and tasks see it. Clones are handles to the same job.
 #[derive(Clone)]
@@ -75,6 +75,17 @@ impl JobContext {
 
     pub(crate) fn scratch_dir(&self) -> Result<PathBuf> {
         self.0.scratch.dir()
+    }
+
+    pub(crate) fn spill_dir(&self, attempt: &TaskAttemptId) -> Result<PathBuf> {
+        Ok(self.scratch_dir()?.join(format!("{attempt}.spills")))
+    }
+
+    pub(crate) fn remove_spills(&self, attempt: &TaskAttemptId) {
+        let has_scratch = matches!(*self.0.scratch.0.lock(), ScratchState::Owned(_));
+        if has_scratch && let Ok(folder) = self.spill_dir(attempt) {
+            let _goes_with_the_job_otherwise = std::fs::remove_dir_all(folder);
+        }
     }
 
     pub(crate) fn remove_scratch(&self) {

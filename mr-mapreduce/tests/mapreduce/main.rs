@@ -7,6 +7,7 @@ mod composed;
 mod composed_inputs;
 mod counters;
 mod failing_disk;
+mod grouping;
 mod history;
 mod ids;
 mod input_vectors;

@@ -71,7 +71,7 @@ fn hundreds_of_files_need_few_descriptors_and_little_memory() {
     sandbox.conf.set("mr.memory", "64k");
     sandbox
         .write("a", (0..FILES * 10).map(|n| format!("{}/f{}\t{n}\n", n % 10, n % FILES)).collect::<String>());
-    run(&sandbox, WithOutputs::new(scatter(FewAtOnce::default()))).unwrap();
+    run(&sandbox, scatter(FewAtOnce::default())).unwrap();
     for file in 0..FILES {
         let expected: String = (0..10).map(|round| format!("{}\n", round * FILES + file)).collect();
         assert_eq!(text(&sandbox, &format!("{}/f{file}-m-00000", file % 10)), expected);
@@ -101,7 +101,7 @@ fn named_outputs_have_their_own_types_and_counters() {
                 any.write_to(cx, key, AnyWritable::from(IntWritable(7)), ())
             });
         let stages = Job::builder(&sandbox.conf, "named").input(KeyValueTextInputFormat).mapper(Identity);
-        let job = stages.reducer(WithOutputs::new(reducer)).output(TextOutputFormat).build().unwrap();
+        let job = stages.reducer(reducer).output(TextOutputFormat).build().unwrap();
         let counters = job.wait_for_completion(false).unwrap().counters;
         assert_eq!((counters.value((group, "keys")), counters.value((group, "e"))), (5, 1));
         assert_eq!(counters.value(TaskCounter::ReduceOutputRecords), 0);
@@ -124,22 +124,43 @@ fn a_failed_attempt_leaves_nothing_behind() {
         ensure!(key.as_bytes() != b"e" || failed.swap(true, Relaxed), "once");
         Ok(())
     });
-    run(&sandbox, WithOutputs::new(flaky)).unwrap();
+    run(&sandbox, flaky).unwrap();
     assert_eq!(sandbox.parts().concat(), b"a\nb\nc\nd\ne\nf\n");
+}
+
+#[test]
+fn each_map_of_a_batch_keeps_its_files_while_the_combiner_runs() {
+    let mut sandbox = Sandbox::new();
+    sandbox.conf.set("mr.slots", 1);
+    sandbox.conf.set("mr.memory", "16k");
+    let lines: String = (0..2000).map(|number| format!("{number}\n")).collect();
+    ["a", "b"].iter().for_each(|name| sandbox.write(name, &lines));
+    let mut copies = MultipleOutputs::<Text, NullWritable>::new("copy", TextOutputFormat).unwrap();
+    let mapper = map_fn(move |key: &Text, value: &Text, cx: &mut Context<Text, Text>| {
+        cx.write(key, value)?;
+        copies.write(cx, key, ())
+    });
+    let stages = Job::builder(&sandbox.conf, "copies").input(KeyValueTextInputFormat).mapper(mapper);
+    stages.combiner(Identity).output(TextOutputFormat).build().unwrap().wait_for_completion(false).unwrap();
+    assert_eq!([text(&sandbox, "copy-m-00000"), text(&sandbox, "copy-m-00001")], [&*lines; 2]);
 }
 
 #[test]
 fn misuse_fails_the_job() {
     let sandbox = Sandbox::new();
     sandbox.write("a", "a\tvalue\n");
-    assert_fails(run(&sandbox, scatter(TextOutputFormat)), &["WithOutputs"]);
+    assert_fails(run(&sandbox, MultithreadedMapper::new(scatter(TextOutputFormat))), &["another thread"]);
+    let mut outputs = MultipleOutputs::<Text, NullWritable>::new("x", TextOutputFormat).unwrap();
+    let combiner = reduce_fn(move |key: &Text, _: &mut Values<Text, Text>, cx: &mut Context<Text, Text>| {
+        outputs.write(cx, key, ())
+    });
+    let stages = Job::builder(&sandbox.conf, "combined").input(KeyValueTextInputFormat).mapper(Identity);
+    let job = stages.combiner(combiner).output(TextOutputFormat).build().unwrap();
+    assert_fails(job.wait_for_completion(false), &["not a combiner"]);
     assert_fails(MultipleOutputs::<Text, Text>::new("part", TextOutputFormat), &["\"part\""]);
     for path in ["../../up", "a/../../../up", sandbox.path("up").to_str().unwrap()] {
         sandbox.write("a", format!("1\n2\n3\n4\n5\n{path}\tvalue\n"));
-        assert_fails(
-            run(&sandbox, WithOutputs::new(scatter(TextOutputFormat))),
-            &["leads out of the output folder"],
-        );
+        assert_fails(run(&sandbox, scatter(TextOutputFormat)), &["leads out of the output folder"]);
     }
     assert!(!sandbox.path("out").exists() && !sandbox.path("up-m-00000").exists());
 }

@@ -91,11 +91,91 @@ fn a_panic_is_retried_and_then_named_with_its_record() {
         Ok(())
     };
     let error = error_of(job(&sandbox, panics), &sandbox);
-    for part in
-        ["_m_000000 failed 4 times", "0.txt", "panic at mr-mapreduce/tests/mapreduce/tracker.rs", "no tariff"]
-    {
+    for part in [
+        "_m_000000 failed 4 times",
+        "0.txt: in the line at byte 5",
+        "panic at mr-mapreduce/tests/mapreduce/tracker.rs",
+        "no tariff",
+    ] {
         assert!(error.contains(part), "{error}");
     }
+}
+
+#[test]
+fn a_panic_passed_on_from_another_thread_keeps_its_message_and_gets_its_key() {
+    let sandbox = sandbox(&["a\n"]);
+    let reducer = reduce_fn(|_: &Text, _: &mut Values<Text, Text>, _: &mut Context<Text, Text>| {
+        std::panic::resume_unwind(Box::new("no tariff"))
+    });
+    let stages = Job::builder(&sandbox.conf, "panics").input(KeyValueTextInputFormat).mapper(Identity);
+    let error = error_of(stages.reducer(reducer).output(TextOutputFormat).build().unwrap(), &sandbox);
+    assert!(error.ends_with("at key \"a\": panic: no tariff"), "{error}");
+}
+
+#[test]
+fn writing_to_a_fold_is_a_sign_of_life() {
+    let mut sandbox = sandbox(&["a\n"]);
+    sandbox.conf.set("mapreduce.task.timeout", 1000);
+    sandbox.conf.set("mapreduce.map.maxattempts", 1);
+    let slow = |_: &Text, cx: &mut Lines| {
+        (0..150).try_for_each(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            cx.write("b", 1)
+        })
+    };
+    job(&sandbox, slow).wait_for_completion(false).unwrap();
+    assert_eq!(sandbox.parts(), [b"a\t1\nb\t150\n"]);
+}
+
+#[test]
+fn too_many_counters_fail_the_job_while_the_attempt_runs() {
+    let sandbox = sandbox(&["a\n"]);
+    let counts_keys = |_: &Text, cx: &mut Lines| {
+        for number in 0..10_000 {
+            cx.increment(("Keys", number.to_string()), 1);
+            cx.progress()?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Err(permanent("it ran to its end"))
+    };
+    let error = error_of(job(&sandbox, counts_keys), &sandbox);
+    assert!(error.contains("mapreduce.job.counters.max"), "{error}");
+}
+
+#[test]
+fn a_stopped_attempt_cannot_read_on() {
+    let (sandbox, stage) = (sandbox(&["a\n"]), Arc::new(AtomicUsize::new(0)));
+    let shared = Arc::clone(&stage);
+    let reads = move |_: &Text, cx: &mut Lines| {
+        let mut file = cx.open_input(cx.input_file()?)?;
+        shared.store(1, SeqCst);
+        wait_until(|| cx.check_killed().is_err());
+        shared.store(if std::io::Read::read(&mut file, &mut [0]).is_err() { 2 } else { 3 }, SeqCst);
+        Ok(())
+    };
+    let handle = Cluster::new(&sandbox.conf).unwrap().submit(&job(&sandbox, reads)).unwrap();
+    wait_until(|| stage.load(SeqCst) == 1);
+    handle.kill();
+    handle.wait_for_completion(false).unwrap_err();
+    wait_until(|| stage.load(SeqCst) > 1);
+    assert_eq!(stage.load(SeqCst), 2);
+}
+
+#[test]
+fn a_retry_gets_the_disk_that_the_failed_attempt_spilled_to() {
+    let lines: String = (0..5000).map(|number| format!("{number}\n")).collect();
+    let mut sandbox = sandbox(&[&lines]);
+    sandbox.conf.set("mr.memory", "16k");
+    let scratch = sandbox.path("scratch");
+    let entries = |folder: &std::path::Path| std::fs::read_dir(folder).unwrap().flatten().map(|e| e.path());
+    let spills = move || entries(&scratch).map(|job| entries(&job).count()).sum::<usize>();
+    let flaky = move |line: &Text, cx: &mut Lines| match (line.to_str()?, cx.attempt_id().attempt()) {
+        ("4999", 0) if spills() > 0 => bail!("once"),
+        ("0", 1) if spills() > 0 => Err(permanent("the first attempt's spill is still there")),
+        _ => Ok(()),
+    };
+    let counters = job(&sandbox, flaky).wait_for_completion(false).unwrap().counters;
+    assert_eq!(counters.value(JobCounter::NumFailedMaps), 1);
 }
 
 #[test]
@@ -270,6 +350,8 @@ fn a_bad_group_is_found_even_if_the_failure_comes_late() {
         TaskCounter::ReduceOutputRecords,
     ];
     assert_eq!(counts.map(|counter| counters.value(counter)), [1, 2, 199]);
+    let input = [TaskCounter::ReduceInputGroups, TaskCounter::ReduceInputRecords];
+    assert_eq!(input.map(|counter| counters.value(counter)), [199, 398]);
     assert_eq!(skipped(&sandbox), "74\tx\n74\ty\n");
 }
 

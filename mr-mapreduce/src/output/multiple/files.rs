@@ -14,7 +14,7 @@ use foldhash::HashMap;
 use mr_io::{Writable, vint};
 
 use super::spool::Spool;
-use crate::output::{OutputFormat, RecordWriter, check_output_name};
+use crate::output::{OutputFormat, RecordWriter};
 use crate::{Task, excerpt, permanent};
 
 const OPEN_FILES: usize = 4;
@@ -78,7 +78,8 @@ impl Files {
     #[cold]
     fn add<K: Writable, V: Writable>(&mut self, name: &[u8], format: &Format<K, V>) -> Result<usize> {
         let path = PathBuf::from(OsStr::from_bytes(&[name, self.suffix.as_bytes()].concat()));
-        check_output_name(&path)?;
+        // A spooled file is made last, and a bad name should fail at the record that has it.
+        Task::check_output_name(&path)?;
         let is_legal = path.file_name().is_some() && !name.contains(&0);
         ensure!(is_legal, permanent(format!("{} cannot name an output file", excerpt(name))));
         let number = self.files.len();

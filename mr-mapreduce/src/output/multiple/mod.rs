@@ -2,8 +2,8 @@
 
 mod by_record;
 mod files;
+mod scope;
 mod spool;
-mod stage;
 
 use std::sync::Arc;
 
@@ -12,15 +12,15 @@ use mr_io::Writable;
 
 pub use self::by_record::MultipleOutputFormat;
 use self::files::Format;
-pub use self::stage::WithOutputs;
+pub(crate) use self::scope::OutputScope;
 use super::OutputFormat;
 use crate::{Datum, Task, permanent};
 
 /// An extra output of a mapper or reducer, with a name, a format and types of its own.
 ///
-/// The stage that writes to it goes in a [`WithOutputs`], which closes the files; without that, the first
-/// write is an error. A task may write any number of files. With `mapreduce.multipleoutputs.counters`
-/// on, each name or path gets a counter of its records.
+/// A task may write any number of files, and closes them after its stage's `cleanup`. Writing from a
+/// combiner or another thread is an error. With `mapreduce.multipleoutputs.counters` on, each name or
+/// path gets a counter of its records.
 ///
 /// ```
 /// use mr_mapreduce::prelude::*;
@@ -39,7 +39,7 @@ use crate::{Datum, Task, permanent};
 /// let mut conf = Configuration::new();
 /// add_input_path(&mut conf, &input);
 /// set_output_path(&mut conf, &output);
-/// let stages = Job::builder(&conf, "sum").input(TextInputFormat).mapper(WithOutputs::new(parse));
+/// let stages = Job::builder(&conf, "sum").input(TextInputFormat).mapper(parse);
 /// stages.reducer(Sum).output(TextOutputFormat).build()?.wait_for_completion(false)?;
 /// assert_eq!(std::fs::read_to_string(output.join("part-r-00000"))?, "4\n");
 /// assert_eq!(std::fs::read_to_string(output.join("rejects-m-00000"))?, "two\n");
@@ -69,7 +69,7 @@ impl<K: Writable, V: Writable> MultipleOutputs<K, V> {
     /// Writes a record to the file named like `NAME-r-00000`. A stage's context serves as `task`.
     pub fn write(&mut self, task: &Task, key: impl Datum<K>, value: impl Datum<V>) -> Result<()> {
         let (key, value) = (key.resolve(&mut self.key)?, value.resolve(&mut self.value)?);
-        stage::with_files(task, |files| files.write(self.name.as_bytes(), &self.format, key, value))
+        scope::with_files(task, |files| files.write(self.name.as_bytes(), &self.format, key, value))
     }
 
     /// Writes a record to the file named like `BASE-r-00000`, where `base` may have folders in it.
@@ -83,6 +83,6 @@ impl<K: Writable, V: Writable> MultipleOutputs<K, V> {
         value: impl Datum<V>,
     ) -> Result<()> {
         let (key, value) = (key.resolve(&mut self.key)?, value.resolve(&mut self.value)?);
-        stage::with_files(task, |files| files.write(base.as_ref(), &self.format, key, value))
+        scope::with_files(task, |files| files.write(base.as_ref(), &self.format, key, value))
     }
 }
