@@ -53,6 +53,39 @@ pub fn append(out: &mut Vec<u8>, bytes: &[u8]) {
     }
 }
 
+/// The wrapping sum of 16 signed bytes, each times its weight.
+#[inline(always)]
+pub(crate) fn weighted_sum(bytes: u128, weights: &[i32; 16]) -> i32 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: these only compute in registers, and SSE2 is part of every x86-64 processor.
+    return unsafe {
+        use std::arch::x86_64::*;
+        let bytes = _mm_set_epi64x((bytes >> 64) as i64, bytes as i64);
+        let halves = [_mm_unpacklo_epi8(bytes, bytes), _mm_unpackhi_epi8(bytes, bytes)];
+        let mut sums = _mm_setzero_si128();
+        for (half, weights) in halves.into_iter().zip(weights.as_chunks::<8>().0) {
+            // SSE2 multiplies 16-bit numbers only, so each weight is taken in two parts.
+            let times = |[a, b, c, d, e, f, g, h]: [i16; 8]| {
+                _mm_madd_epi16(_mm_srai_epi16::<8>(half), _mm_setr_epi16(a, b, c, d, e, f, g, h))
+            };
+            let low = times(weights.map(|weight| weight as i16));
+            let high = times(weights.map(|weight| (weight.wrapping_add(0x8000) >> 16) as i16));
+            sums = _mm_add_epi32(sums, _mm_add_epi32(low, _mm_slli_epi32::<16>(high)));
+        }
+        sums = _mm_add_epi32(sums, _mm_shuffle_epi32::<0b1110>(sums));
+        _mm_cvtsi128_si32(_mm_add_epi32(sums, _mm_shuffle_epi32::<1>(sums)))
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    weighted_sum_plain(bytes, weights)
+}
+
+#[cfg(any(test, not(target_arch = "x86_64")))]
+#[inline]
+fn weighted_sum_plain(bytes: u128, weights: &[i32; 16]) -> i32 {
+    let terms = bytes.to_le_bytes().into_iter().zip(weights);
+    terms.fold(0, |sum, (byte, weight)| weight.wrapping_mul((byte as i8).into()).wrapping_add(sum))
+}
+
 /// A bit for each of the first 64 bytes of `bytes`, set where that byte is one of `wanted`.
 #[inline(always)]
 pub(crate) fn match_mask<const N: usize>(bytes: &[u8], wanted: [u8; N]) -> u64 {
@@ -152,6 +185,15 @@ mod tests {
                     (expected, expected)
                 );
             }
+        }
+    }
+
+    #[test]
+    fn weighted_sums_equal_their_plain_twin() {
+        for seed in 0..1000_u128 {
+            let bytes = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835);
+            let weights = std::array::from_fn(|at| bytes.rotate_left(7 * at as u32) as i32);
+            assert_eq!(weighted_sum(bytes, &weights), weighted_sum_plain(bytes, &weights));
         }
     }
 

@@ -14,28 +14,26 @@ mod short_decimal;
 
 use std::borrow::Cow;
 
+use crate::simd::{load_prefix, weighted_sum};
+
 pub use parse::{parse_double, parse_float, parse_int, parse_long};
 pub use print::{print_double, print_float, print_long};
 
 /// The `hashCode` of a `Text` or `BytesWritable` that holds `bytes`.
 #[inline]
 pub fn hash_bytes(bytes: &[u8]) -> i32 {
-    let signed = |byte: u8| i32::from(byte as i8);
-    if bytes.len() <= 16 {
-        // Padding with zeros multiplies the hash by a power of 31, which its inverse takes out again.
-        const WEIGHTS: [i32; 17] = descending_powers(31);
-        static UNPAD: [i32; 17] = descending_powers(0xbdef_7bdf_u32 as i32);
-        let padded = crate::simd::load_prefix(bytes).to_le_bytes();
-        let terms = padded.iter().zip(&WEIGHTS[1..]).map(|(&byte, weight)| weight.wrapping_mul(signed(byte)));
-        return terms.fold(WEIGHTS[0], i32::wrapping_add).wrapping_mul(UNPAD[bytes.len()]);
+    const POWERS: [i32; 17] = descending_powers(31);
+    const WEIGHTS: &[i32; 16] = POWERS.last_chunk().unwrap();
+    // Padding with zeros multiplies the hash by a power of 31, which its inverse takes out again.
+    static UNPAD: [i32; 17] = descending_powers(0xbdef_7bdf_u32 as i32);
+    let (mut hash, mut rest) = (1_i32, bytes);
+    loop {
+        hash = hash.wrapping_mul(POWERS[0]).wrapping_add(weighted_sum(load_prefix(rest), WEIGHTS));
+        match rest.get(16..) {
+            Some(more @ [_, ..]) => rest = more,
+            _ => return hash.wrapping_mul(UNPAD[rest.len().min(16)]),
+        }
     }
-    // Four bytes a step shortens the chain of dependent multiplications.
-    let (quads, rest) = bytes.as_chunks::<4>();
-    let hash = quads.iter().fold(1i32, |hash, quad| {
-        let step = quad.iter().fold(0, |step, &byte| step * 31 + signed(byte));
-        hash.wrapping_mul(31i32.pow(4)).wrapping_add(step)
-    });
-    rest.iter().fold(hash, |hash, &byte| mix_hash(hash, signed(byte)))
 }
 
 /// From the sixteenth down to the zeroth.

@@ -6,7 +6,7 @@ use mr_io::{Writable, WritableComparable};
 use super::encoder::Encoder;
 use super::queue::Queue;
 use super::run::{RunStore, Segment};
-use super::sort_buffer::SortBuffer;
+use super::sort_buffer::{BufferMemory, SortBuffer};
 use crate::Task;
 
 /// Runs of this size sort within the processor's cache.
@@ -44,14 +44,10 @@ impl<K: WritableComparable, V: Writable> Shuffle<K, V> {
     /// The last stage of a collector, in at most `limit` bytes.
     pub(crate) fn sorter(&self, limit: usize) -> Sorter {
         let wanted = usize::try_from(self.input_bytes / RUNS_WANTED).unwrap_or(usize::MAX);
-        Sorter {
-            buffer: self.buffer(wanted.max(CACHED_RUN_BYTES).min(limit)),
-            runs: RunStore::new(&self.task),
-        }
-    }
-
-    pub(crate) fn buffer(&self, limit: usize) -> SortBuffer {
-        SortBuffer::new(limit, self.task.reducers(), self.encoder.order.key_table())
+        let limit = wanted.max(CACHED_RUN_BYTES).min(limit);
+        let mut buffer = SortBuffer::new(limit, self.task.reducers(), self.encoder.order.key_table());
+        buffer.swap_memory(&mut self.task.idle_buffers().lock().pop().unwrap_or_default());
+        Sorter { buffer, runs: RunStore::new(&self.task) }
     }
 
     /// The collector of a job without a combiner.
@@ -75,6 +71,9 @@ impl Sorter {
 
     pub(crate) fn finish(mut self) -> Result<Vec<Segment>> {
         self.runs.add(&mut self.buffer)?;
+        let mut memory = BufferMemory::default();
+        self.buffer.swap_memory(&mut memory);
+        self.runs.task.idle_buffers().lock().push(memory);
         self.runs.finish()
     }
 }

@@ -12,6 +12,9 @@ use crate::permanent;
 
 /// More values would be combined better, but scattered outside the processor's cache.
 const MAX_LOG_BYTES: usize = 96 << 20;
+/// With few keys, a log that stays in the cache already has many values for each.
+const CACHED_LOG_BYTES: usize = 4 << 20;
+const LOG_BYTES_PER_KEY: usize = 1 << 10;
 /// Marks a value that is its group's first, and so is written with the key.
 const FIRST: u32 = u32::MAX;
 
@@ -76,7 +79,8 @@ impl Groups {
         make_room(&mut self.log.group_of, 1, self.limit / size_of::<u32>());
         self.log.group_of.push(FIRST);
         let batch_is_full = self.queue.push(table_key, Logged { number, offset });
-        self.log.values.len() + size_of_val(&self.log.group_of[..]) >= self.limit
+        let enough = (LOG_BYTES_PER_KEY * self.log.firsts.len()).max(CACHED_LOG_BYTES).min(self.limit);
+        self.log.values.len() + size_of_val(&self.log.group_of[..]) >= enough
             || batch_is_full && self.absorb()
     }
 

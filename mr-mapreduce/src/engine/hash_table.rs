@@ -128,32 +128,44 @@ impl<S: Default + Clone> HashTable<S> {
     /// Visits every key once, in no set order, and empties the table.
     pub(crate) fn drain(&mut self, mut visit: impl FnMut(&[u8], &S) -> Result<()>) -> Result<()> {
         let mut buffer = [0; 16];
-        let slots = std::mem::replace(&mut self.short, Slots::new(self.limit)).slots;
-        occupied(&slots, |key| !key.is_vacant())
-            .try_for_each(|(key, state)| visit(key.unpack(&mut buffer), state))?;
-        drop(slots);
-        let slots = std::mem::replace(&mut self.long, Slots::new(self.limit)).slots;
+        for chunk in std::mem::replace(&mut self.short, Slots::new(self.limit)).slots.chunks(64) {
+            for (key, state) in Occupied::new(chunk, |key| !key.is_vacant()) {
+                visit(key.unpack(&mut buffer), state)?;
+            }
+        }
         let long_keys = std::mem::take(&mut self.long_keys);
-        let mut ahead = occupied(&slots, |key| key.len != 0).skip(16);
-        for (key, state) in occupied(&slots, |key| key.len != 0) {
-            ahead.next().inspect(|(key, _)| prefetch(long_keys.as_ptr().wrapping_add(key.start)));
-            visit(&long_keys[key.start..][..key.len as usize], state)?;
+        for chunk in std::mem::replace(&mut self.long, Slots::new(self.limit)).slots.chunks(64) {
+            chunk.iter().for_each(|(key, _)| prefetch(long_keys.as_ptr().wrapping_add(key.start)));
+            for (key, state) in Occupied::new(chunk, |key| key.len != 0) {
+                visit(&long_keys[key.start..][..key.len as usize], state)?;
+            }
         }
         Ok(())
     }
 }
 
-/// The slots in use. They are found 64 at a time, since a branch on each would be a coin toss.
-#[inline(always)]
-fn occupied<K: Copy, S>(slots: &[(K, S)], is_used: impl Fn(K) -> bool) -> impl Iterator<Item = &(K, S)> {
-    slots.chunks(64).flat_map(move |chunk| {
-        let mut used = chunk.iter().rev().fold(0_u64, |used, slot| used << 1 | u64::from(is_used(slot.0)));
-        std::iter::from_fn(move || {
-            let slot = chunk.get(used.trailing_zeros() as usize)?;
-            used &= used - 1;
-            Some(slot)
-        })
-    })
+/// Those in use among up to 64 slots, found at once since a branch on each would be a coin toss.
+struct Occupied<'a, T> {
+    chunk: &'a [T],
+    used: u64,
+}
+
+impl<'a, K: Copy, S> Occupied<'a, (K, S)> {
+    #[inline(always)]
+    fn new(chunk: &'a [(K, S)], is_used: impl Fn(K) -> bool) -> Self {
+        Self { chunk, used: chunk.iter().rev().fold(0, |used, slot| used << 1 | u64::from(is_used(slot.0))) }
+    }
+}
+
+impl<'a, T> Iterator for Occupied<'a, T> {
+    type Item = &'a T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a T> {
+        let slot = self.chunk.get(self.used.trailing_zeros() as usize)?;
+        self.used &= self.used - 1;
+        Some(slot)
+    }
 }
 
 #[inline(always)]
@@ -167,12 +179,14 @@ struct Slots<K, S> {
     slots: Vec<(K, S)>,
     len: usize,
     sparse_slots: usize,
+    generous_slots: usize,
 }
 
 impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
     fn new(limit: usize) -> Self {
-        let sparse_slots = SPARSE_SLOTS.min(limit / 16 / size_of::<(K, S)>());
-        Self { slots: vec![Default::default(); 2], len: 0, sparse_slots }
+        let fitting = limit / size_of::<(K, S)>();
+        let (sparse_slots, generous_slots) = (SPARSE_SLOTS.min(fitting / 16), fitting / 3);
+        Self { slots: vec![Default::default(); 2], len: 0, sparse_slots, generous_slots }
     }
 
     fn shift(&self) -> u32 {
@@ -180,8 +194,11 @@ impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
     }
 
     fn slots_for(&self, more: usize) -> usize {
-        let keys = self.len + more;
-        (keys * 2).max((keys * 8).min(self.sparse_slots)).next_power_of_two().max(self.slots.len())
+        let (keys, now) = (self.len + more, self.slots.len());
+        let needed = (keys * 2).max((keys * 8).min(self.sparse_slots)).next_power_of_two();
+        // Each step copies every key into fresh memory, so steps are long while memory is plentiful.
+        let generous = now * 4;
+        if needed > now && generous <= self.generous_slots { needed.max(generous) } else { needed.max(now) }
     }
 
     fn peak_bytes(&self, more: usize) -> usize {
@@ -204,12 +221,14 @@ impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
         larger.resize(count, Default::default());
         let old = std::mem::replace(&mut self.slots, larger);
         let shift = self.shift();
-        occupied(&old, |key| hash(key).is_some()).for_each(|slot| {
-            let mut at = (hash(slot.0).unwrap_or_default() >> shift) as usize;
-            while hash(self.slots[at].0).is_some() {
-                at = (at + 1) & (count - 1);
+        for chunk in old.chunks(64) {
+            for slot in Occupied::new(chunk, |key| hash(key).is_some()) {
+                let mut at = (hash(slot.0).unwrap_or_default() >> shift) as usize;
+                while hash(self.slots[at].0).is_some() {
+                    at = (at + 1) & (count - 1);
+                }
+                self.slots[at] = slot.clone();
             }
-            self.slots[at] = slot.clone();
-        });
+        }
     }
 }

@@ -23,7 +23,7 @@ const CODED_CHUNKS: usize = 8190;
 
 const EQUAL: u64 = 0;
 /// The keys must be compared in full: they differ past the last coded chunk, or a comparator decides.
-const UNCODED: u64 = 1;
+const UNCODED: u64 = CHUNK as u64;
 const EXHAUSTED: u64 = u64::MAX;
 
 #[derive(Clone, Copy)]
@@ -97,6 +97,7 @@ impl Merge {
             return self.replay(code);
         }
         prefetch(cursor.block.as_ptr().wrapping_add(at + 256));
+        prefetch(cursor.block.as_ptr().wrapping_add(at + 320));
         let layout = record::parse(&cursor.block, at);
         cursor.value = layout.value;
         self.repeat = layout.key.is_none();
@@ -157,26 +158,25 @@ impl Merge {
     /// Returns the winner and the loser.
     #[inline(always)]
     fn play(&self, a: Player, b: Player) -> (Player, Player) {
-        if a.code == b.code {
+        // Equal codes mean equal keys, unless the chunk is a whole one and so may have more after it.
+        let tied = a.code == b.code;
+        if tied & (a.code & 7 == CHUNK as u64) {
             let (winner, loser, code) =
                 self.break_tie(a.source.min(b.source), a.source.max(b.source), a.code);
             return (Player { code: a.code, source: winner }, Player { code, source: loser });
         }
-        let a_wins = a.code < b.code;
+        let a_wins = (a.code < b.code) | tied & (a.source < b.source);
         let winner = select_unpredictable(a_wins, a.source, b.source);
-        let loser = a.source ^ b.source ^ winner;
+        let code = select_unpredictable(tied & (a.code != EXHAUSTED), EQUAL, a.code.max(b.code));
         (
             Player { code: a.code.min(b.code), source: winner },
-            Player { code: a.code.max(b.code), source: loser },
+            Player { code, source: a.source ^ b.source ^ winner },
         )
     }
 
     /// Returns the winner, the loser and the loser's new code.
     #[inline(never)]
     fn break_tie(&self, early: usize, late: usize, code: u64) -> (usize, usize, u64) {
-        if code == EQUAL || code == EXHAUSTED {
-            return (early, late, code);
-        }
         if let Some(keys) = &self.comparator {
             let late_wins = keys.compare(early, late) == Ordering::Greater;
             return if late_wins { (late, early, code) } else { (early, late, code) };

@@ -3,6 +3,7 @@
 //! An entry is 11 bytes of the key, the number of key bytes left (12 for "more"), and the record's
 //! offset. Entries that tie on an unfinished key are reloaded with the next bytes and sorted again.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use mr_io::simd::load_prefix;
@@ -18,6 +19,9 @@ const UNFINISHED: u8 = WINDOW as u8 + 1;
 const REPEAT: u8 = 0xff;
 /// Up to this size a comparison sort beats another radix pass.
 const SMALL: usize = 48;
+/// How many ties ahead their records are prefetched.
+const TIES_AHEAD: usize = 6;
+const WORTH_SKIPPING: usize = 3;
 const MAX_DIGIT_BITS: u32 = 12;
 
 #[inline(always)]
@@ -42,48 +46,84 @@ pub(crate) fn mark_repeat(entry: &mut Entry) {
     *entry |= u128::from(REPEAT) << 32;
 }
 
+/// Entries that agree in their first `depth` key bytes.
+struct Tie {
+    range: Range<u32>,
+    depth: u32,
+}
+
 /// Sorts `entries`, which are in offset order, by their keys in `records`, and marks repeated keys.
 pub(crate) fn sort(entries: &mut [Entry], spare: &mut [Entry], records: &[u8]) {
     let mut counts = Vec::new();
-    let mut ties: Vec<(Range<usize>, usize)> = vec![(0..entries.len(), 0)];
-    while let Some((range, mut depth)) = ties.pop() {
-        let group = &mut entries[range.clone()];
-        if depth > 0 {
-            depth = reload(group, records, depth);
+    let mut ties = VecDeque::from([Tie { range: 0..entries.len() as u32, depth: 0 }]);
+    while let Some(Tie { range, depth }) = ties.pop_front() {
+        if let Some(Tie { range, depth }) = ties.get(TIES_AHEAD) {
+            for &entry in entries[range.start as usize..range.end as usize].iter().take(8) {
+                prefetch(records.as_ptr().wrapping_add(offset(entry)));
+                prefetch(records.as_ptr().wrapping_add(offset(entry) + *depth as usize + WINDOW));
+            }
         }
+        let group = &mut entries[range.start as usize..range.end as usize];
+        let mut depth = depth as usize;
+        if depth > 0 {
+            reload(group, records, depth);
+        }
+        depth = skip_shared_bytes(group, records, depth);
         sort_entries(group, &mut spare[..range.len()], &mut counts);
         let mut start = range.start;
         for equal in group.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
-            if equal.len() > 1 {
-                if (equal[0] >> 32) as u8 == UNFINISHED {
-                    ties.push((start..start + equal.len(), depth + WINDOW));
-                } else {
-                    equal[1..].iter_mut().for_each(mark_repeat);
-                }
+            let end = start + equal.len() as u32;
+            if equal.len() > 1 && is_unfinished(equal[0]) {
+                ties.push_back(Tie { range: start..end, depth: (depth + WINDOW) as u32 });
+            } else {
+                equal[1..].iter_mut().for_each(mark_repeat);
             }
-            start += equal.len();
+            start = end;
         }
     }
 }
 
-/// Loads the first bytes past `depth` in which the group's keys can differ, and returns their depth.
-fn reload(group: &mut [Entry], records: &[u8], depth: usize) -> usize {
-    let mut shared = &key_at(records, offset(group[0]))[depth..];
-    for &other in &group[1..] {
-        shared = &shared[..common_prefix(shared, &key_at(records, offset(other))[depth..])];
-        if shared.is_empty() {
-            break;
-        }
+#[inline(always)]
+fn is_unfinished(entry: Entry) -> bool {
+    (entry >> 32) as u8 == UNFINISHED
+}
+
+/// Moves the window past bytes that all the keys share, where that lets it hold more that tell them apart.
+#[inline(always)]
+fn skip_shared_bytes(group: &mut [Entry], records: &[u8], depth: usize) -> usize {
+    let first = group[0];
+    if group.len() <= SMALL && group.iter().any(|entry| (entry ^ first) >> 32 != 0)
+        || group.iter().step_by(group.len() / 8 + 1).all(|&entry| !is_unfinished(entry))
+    {
+        return depth;
     }
-    let depth = depth + shared.len();
+    let (differing, shortest) = group.iter().fold((0, u8::MAX), |(bits, shortest), &entry| {
+        (bits | entry ^ first, shortest.min((entry >> 32) as u8))
+    });
+    let mut shared = ((differing >> 40 << 40).leading_zeros() as usize / 8).min(shortest.into());
+    if shared >= WINDOW {
+        let mut rest = &key_at(records, offset(first))[depth..];
+        for &other in &group[1..] {
+            rest = &rest[..common_prefix(rest, &key_at(records, offset(other))[depth..])];
+        }
+        shared = rest.len();
+    }
+    if shared < WORTH_SKIPPING {
+        return depth;
+    }
+    reload(group, records, depth + shared);
+    depth + shared
+}
+
+#[inline(always)]
+fn reload(group: &mut [Entry], records: &[u8], depth: usize) {
     for index in 0..group.len() {
         if let Some(&ahead) = group.get(index + 8) {
-            prefetch(records.as_ptr().wrapping_add(offset(ahead) + depth));
+            prefetch(records.as_ptr().wrapping_add(offset(ahead)));
         }
         let at = offset(group[index]);
         group[index] = entry(&key_at(records, at)[depth..], at as u32);
     }
-    depth
 }
 
 /// A most-significant-digit radix sort that skips the bits which all entries share.

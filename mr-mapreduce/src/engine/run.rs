@@ -60,7 +60,7 @@ impl Segment {
 
 /// The runs of one map attempt, in the order they were made.
 pub(crate) struct RunStore {
-    task: Task,
+    pub(super) task: Task,
     spill: Option<SpillWriter>,
     segments: Vec<Segment>,
 }

@@ -25,6 +25,9 @@ pub(crate) struct SortBuffer {
     limit: usize,
 }
 
+#[derive(Default)]
+pub(crate) struct BufferMemory(Vec<u8>, Vec<Entry>, Vec<Entry>);
+
 impl SortBuffer {
     pub(crate) fn new(limit: usize, partitions: usize, comparator: Option<Box<dyn KeyTable>>) -> Self {
         let (limit, entry_cost) = match comparator {
@@ -54,6 +57,13 @@ impl SortBuffer {
     #[inline(always)]
     pub(crate) fn is_full(&self) -> bool {
         self.records.len() + self.entries.len() * self.entry_cost >= self.limit
+    }
+
+    /// Swaps vectors with an empty buffer, to reuse memory that is already mapped.
+    pub(crate) fn swap_memory(&mut self, memory: &mut BufferMemory) {
+        std::mem::swap(&mut self.records, &mut memory.0);
+        std::mem::swap(&mut self.entries, &mut memory.1);
+        std::mem::swap(&mut self.spare, &mut memory.2);
     }
 
     pub(crate) fn is_empty(&self) -> bool {

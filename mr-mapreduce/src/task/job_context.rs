@@ -11,12 +11,13 @@ use parking_lot::Mutex;
 use super::OwnedFolder;
 use crate::cache::LocalCache;
 use crate::engine::memory::Budget;
+use crate::engine::sort_buffer::BufferMemory;
 use crate::settings::Settings;
 use crate::{JobId, TaskAttemptId};
 
 /// A submitted job as its formats and tasks see it. Clones are handles to the same job.
 #[derive(Clone)]
-pub struct JobContext(Arc<JobParts>);
+pub struct JobContext(Arc<JobParts>, Arc<Mutex<Vec<BufferMemory>>>);
 
 pub(crate) struct JobParts {
     pub(crate) id: JobId,
@@ -33,7 +34,7 @@ impl JobContext {
         if parts.settings.always_spill {
             parts.held_runs = Budget::new(0);
         }
-        Self(Arc::new(parts))
+        Self(Arc::new(parts), Arc::default())
     }
 
     /// Names the job.
@@ -71,6 +72,11 @@ impl JobContext {
 
     pub(crate) fn held_runs(&self) -> &Arc<Budget> {
         &self.0.held_runs
+    }
+
+    /// What finished map attempts have left for the next ones, since fresh memory is slow to map.
+    pub(crate) fn idle_buffers(&self) -> &Mutex<Vec<BufferMemory>> {
+        &self.1
     }
 
     pub(crate) fn scratch_dir(&self) -> Result<PathBuf> {

@@ -106,6 +106,7 @@ impl Assignment {
 }
 
 fn reduce(plan: &dyn Plan, task: &Task, segments: &[Segment]) -> Result<()> {
+    task.idle_buffers().lock().clear();
     let bytes: u64 = segments.iter().map(Segment::stored_bytes).sum();
     task.increment(TaskCounter::ReduceShuffleBytes, bytes as i64);
     let merge = merge_segments(task, segments.to_vec(), &|| plan.key_table())?;
