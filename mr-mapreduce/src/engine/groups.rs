@@ -86,7 +86,7 @@ impl Groups {
 
     /// Returns whether the table is full.
     fn absorb(&mut self) -> bool {
-        self.table.absorb(&self.queue, &mut self.log);
+        self.table.absorb(&mut self.queue, &mut self.log);
         self.queue.clear();
         self.table.is_full()
     }

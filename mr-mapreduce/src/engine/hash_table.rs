@@ -1,8 +1,7 @@
 //! An open-addressing table from key bytes to a small state, filled a batch at a time.
 //!
-//! A batch is hashed and its slots are prefetched before any is probed. A short key lies in its
-//! slot, so a hit touches one place in memory. Slots are chosen by a hash's top bits, which makes
-//! growing a sequential copy.
+//! A short key lies in its slot, so a hit touches one place in memory. Slots are chosen by a hash's
+//! top bits, which makes growing a sequential copy.
 
 use std::hash::BuildHasher;
 
@@ -10,10 +9,13 @@ use anyhow::Result;
 use foldhash::quality::RandomState;
 
 use super::memory::{large_vec, make_room, prefetch};
-use super::queue::{BATCH, Queue, ShortKey};
+use super::queue::{BATCH, Queue, Seeds, ShortKey, SlotsHint};
 
 /// Below this size a table is cheap, so it is kept sparse to save probes.
 const SPARSE_SLOTS: usize = 1 << 17;
+
+/// Up to this size a table grows fourfold.
+const GENEROUS_SLOTS: usize = 1 << 21;
 
 /// Says what a value does to its key's state.
 pub(crate) trait Update<V, S> {
@@ -26,7 +28,6 @@ pub(crate) struct HashTable<S> {
     long: Slots<LongKey, S>,
     long_keys: Vec<u8>,
     hasher: RandomState,
-    seeds: [u64; 2],
     limit: usize,
 }
 
@@ -40,16 +41,8 @@ struct LongKey {
 
 impl<S: Default + Clone> HashTable<S> {
     pub(crate) fn new(limit: usize) -> Self {
-        let hasher = RandomState::default();
-        let seeds = [hasher.hash_one(0), hasher.hash_one(1)];
-        Self {
-            short: Slots::new(limit),
-            long: Slots::new(limit),
-            long_keys: Vec::new(),
-            hasher,
-            seeds,
-            limit,
-        }
+        let (long_keys, hasher) = Default::default();
+        Self { short: Slots::new(limit), long: Slots::new(limit), long_keys, hasher, limit }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -63,35 +56,33 @@ impl<S: Default + Clone> HashTable<S> {
     }
 
     #[inline(always)]
-    pub(crate) fn absorb<V>(&mut self, queue: &Queue<V>, update: &mut impl Update<V, S>) {
+    pub(crate) fn absorb<V>(&mut self, queue: &mut Queue<V>, update: &mut impl Update<V, S>) {
         self.absorb_short(&queue.short, update);
         self.absorb_long(queue, update);
+        let (address, slot_bytes) = (self.short.slots.as_ptr().addr(), size_of::<(ShortKey, S)>());
+        queue.slots = SlotsHint { address, slot_bytes, shift: self.short.shift() };
     }
 
     #[inline(always)]
-    fn absorb_short<V>(&mut self, batch: &[(ShortKey, V)], update: &mut impl Update<V, S>) {
-        let seeds = self.seeds;
-        self.short.reserve(batch.len(), |key| (!key.is_vacant()).then(|| hash_short(key, seeds)));
+    fn absorb_short<V>(&mut self, batch: &[(ShortKey, u64, V)], update: &mut impl Update<V, S>) {
+        let seeds = Seeds::default();
+        self.short.reserve(batch.len(), |key| (!key.is_vacant()).then(|| seeds.hash(key)));
         let (shift, slots) = (self.short.shift(), &mut self.short.slots[..]);
-        let mut homes = [0; BATCH];
-        for ((key, _), home) in batch.iter().zip(&mut homes) {
-            *home = (hash_short(*key, seeds) >> shift) as usize;
-            let slot = slots.as_ptr().wrapping_add(*home);
-            prefetch(slot);
-            prefetch(slot.wrapping_add(2).cast::<u8>().wrapping_sub(1));
-        }
-        for ((key, value), mut at) in batch.iter().zip(homes) {
+        let mut added = 0;
+        for (key, hash, value) in batch {
+            let mut at = (hash >> shift) as usize;
             loop {
                 let slot = &mut slots[at];
                 if slot.0 == *key {
                     break update.next(&mut slot.1, value);
                 } else if slot.0.is_vacant() {
-                    self.short.len += 1;
+                    added += 1;
                     break *slot = (*key, update.first(value));
                 }
                 at = (at + 1) & (slots.len() - 1);
             }
         }
+        self.short.len += added;
     }
 
     #[inline(always)]
@@ -168,12 +159,6 @@ impl<'a, T> Iterator for Occupied<'a, T> {
     }
 }
 
-#[inline(always)]
-fn hash_short(key: ShortKey, seeds: [u64; 2]) -> u64 {
-    let product = u128::from(key.0[0] ^ seeds[0]) * u128::from(key.0[1] ^ seeds[1]);
-    (product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
-
 /// A power of two of slots, at most half of them in use.
 struct Slots<K, S> {
     slots: Vec<(K, S)>,
@@ -185,7 +170,8 @@ struct Slots<K, S> {
 impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
     fn new(limit: usize) -> Self {
         let fitting = limit / size_of::<(K, S)>();
-        let (sparse_slots, generous_slots) = (SPARSE_SLOTS.min(fitting / 16), fitting / 3);
+        let (sparse_slots, generous_slots) =
+            (SPARSE_SLOTS.min(fitting / 16), GENEROUS_SLOTS.min(fitting / 3));
         Self { slots: vec![Default::default(); 2], len: 0, sparse_slots, generous_slots }
     }
 
@@ -196,7 +182,7 @@ impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
     fn slots_for(&self, more: usize) -> usize {
         let (keys, now) = (self.len + more, self.slots.len());
         let needed = (keys * 2).max((keys * 8).min(self.sparse_slots)).next_power_of_two();
-        // Each step copies every key into fresh memory, so steps are long while memory is plentiful.
+        // Each step copies every key into fresh memory, so steps are long while the table is small.
         let generous = now * 4;
         if needed > now && generous <= self.generous_slots { needed.max(generous) } else { needed.max(now) }
     }

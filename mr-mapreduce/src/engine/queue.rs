@@ -1,9 +1,15 @@
-//! A batch of records on their way to a hash table, so that their cache misses overlap.
+//! A batch of records on their way to a hash table.
+//!
+//! A short key's slot is prefetched as it is queued, so the cache miss passes while the mapper works.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use mr_io::simd::load_prefix;
+
+use super::memory::prefetch;
 
 pub(crate) const BATCH: usize = 256;
 const MAX_LONG_KEY_BYTES: usize = 64 << 10;
@@ -33,10 +39,43 @@ impl ShortKey {
     }
 }
 
+/// Random for each process, so that no input can be made to collide.
+#[derive(Clone, Copy)]
+pub(crate) struct Seeds([u64; 2]);
+
+impl Default for Seeds {
+    fn default() -> Self {
+        static SEEDS: LazyLock<Seeds> = LazyLock::new(|| {
+            let random = std::hash::RandomState::new();
+            Seeds([random.hash_one(0), random.hash_one(1)])
+        });
+        *SEEDS
+    }
+}
+
+impl Seeds {
+    #[inline(always)]
+    pub(crate) fn hash(self, key: ShortKey) -> u64 {
+        let product = u128::from(key.0[0] ^ self.0[0]) * u128::from(key.0[1] ^ self.0[1]);
+        (product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+}
+
+/// Where the table's slots were when it last took a batch. It serves only for prefetching.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SlotsHint {
+    pub(crate) address: usize,
+    pub(crate) slot_bytes: usize,
+    pub(crate) shift: u32,
+}
+
 /// Short and long keys wait apart. No key is both, so each key's values stay in order.
 #[derive(Default)]
 pub(crate) struct Queue<V> {
-    pub(crate) short: Vec<(ShortKey, V)>,
+    /// Each with its key's hash.
+    pub(crate) short: Vec<(ShortKey, u64, V)>,
+    seeds: Seeds,
+    pub(crate) slots: SlotsHint,
     pub(crate) long: Vec<(Range<usize>, V)>,
     pub(crate) long_keys: Vec<u8>,
     /// What the queued records add to the `Map output bytes` counter.
@@ -50,7 +89,13 @@ impl<V> Queue<V> {
     #[inline(always)]
     pub(crate) fn push(&mut self, key: &[u8], value: V) -> bool {
         if key.len() <= ShortKey::MAX_LEN {
-            self.short.push((ShortKey::new(key), value));
+            let key = ShortKey::new(key);
+            let (hash, slots) = (self.seeds.hash(key), self.slots);
+            let slot =
+                ((hash >> slots.shift) as usize).wrapping_mul(slots.slot_bytes).wrapping_add(slots.address);
+            prefetch(std::ptr::without_provenance::<u8>(slot));
+            prefetch(std::ptr::without_provenance::<u8>(slot.wrapping_add(40)));
+            self.short.push((key, hash, value));
             self.short.len() >= BATCH
         } else {
             self.push_long(key, value)
@@ -66,7 +111,7 @@ impl<V> Queue<V> {
     }
 
     pub(crate) fn try_for_each(&self, mut visit: impl FnMut(&[u8], &V) -> Result<()>) -> Result<()> {
-        self.short.iter().try_for_each(|(key, value)| visit(key.unpack(&mut [0; 16]), value))?;
+        self.short.iter().try_for_each(|(key, _, value)| visit(key.unpack(&mut [0; 16]), value))?;
         self.long.iter().try_for_each(|(key, value)| visit(&self.long_keys[key.clone()], value))
     }
 
