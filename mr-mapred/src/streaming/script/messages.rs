@@ -41,10 +41,8 @@ impl Messages {
     ) -> usize {
         let is_overlong = bytes.len() > MAX_LINE_BYTES && memchr::memchr2(b'\n', b'\r', bytes).is_none();
         let shown = self.recent.len();
-        let mut has_reported = false;
         let Ok(used) = lines::<Infallible>(bytes, is_last || is_overlong, |line| {
             let report = line.strip_prefix(self.prefix.as_bytes()).map(String::from_utf8_lossy);
-            has_reported |= report.is_some();
             if let Some(status) = report.as_ref().and_then(|report| report.strip_prefix("status:")) {
                 task.set_status(status.trim());
             } else if let Some((group, name, amount)) = report.as_deref().and_then(counter) {
@@ -59,9 +57,6 @@ impl Messages {
             }
             Ok(())
         });
-        if has_reported {
-            let _the_next_wait_sees_a_kill = task.progress();
-        }
         self.show(&self.recent[shown..]);
         self.recent.drain(..self.recent.len().saturating_sub(KEPT_BYTES));
         used

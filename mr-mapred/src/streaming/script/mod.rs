@@ -155,11 +155,16 @@ impl<T: Cell> Listener for Relay<'_, '_, T> {
 
     fn messages(&mut self, bytes: &[u8], is_last: bool) -> usize {
         let (task, is_heard) = (self.cx.task(), self.is_heard);
-        self.messages.read(bytes, is_last, task, |group, name, amount| {
+        let used = self.messages.read(bytes, is_last, task, |group, name, amount| {
             if is_heard {
                 self.cx.increment((group, name), amount);
             }
-        })
+        });
+        // As in Hadoop, any line is a sign of life. This also shows the counters of a script that now blocks.
+        if used > 0 {
+            let _the_next_wait_sees_a_kill = self.cx.progress();
+        }
+        used
     }
 
     fn warn(&mut self, warning: &str) {

@@ -38,6 +38,14 @@ fn a_failed_script_shows_its_command_ending_input_and_messages() {
 }
 
 #[test]
+fn a_script_that_only_logs_is_alive() {
+    let folder = Folder::with_input("a\n");
+    folder.write("slow", "#!/bin/sh\nfor n in $(seq 20); do echo busy >&2; sleep 0.1; done; cat\n");
+    let options = "-files slow -mapper slow -D mapreduce.task.timeout=1000 -D mapreduce.map.maxattempts=1";
+    assert_eq!(folder.output(options), "a\t\n");
+}
+
+#[test]
 fn a_script_that_cannot_start_says_why() {
     let folder = Folder::with_input("a\n");
     for (script, cause) in [
