@@ -5,6 +5,11 @@ use std::io;
 /// A key or value with Hadoop's serialized form.
 ///
 /// For your own struct, derive serde's traits and implement [`Record`](crate::Record) instead.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a key or value",
+    label = "not a `Writable`",
+    note = "for a type of your own, derive `Serialize, Deserialize, Default, Clone` and add `impl Record for {Self} {{}}`"
+)]
 pub trait Writable: Default + Clone + Send + 'static {
     /// Whether text output leaves this type out, separator included. True of `NullWritable` alone.
     const IS_NULL: bool = false;
@@ -50,6 +55,11 @@ pub trait Writable: Default + Clone + Send + 'static {
 }
 
 /// A [`Writable`] that can be shuffled as a key: it has an order and a partition hash.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the key of a job that sorts",
+    label = "not a `WritableComparable`",
+    note = "a key needs an order and a hash: use `Text`, a number or a `Record`, or end the job with `map_only`"
+)]
 pub trait WritableComparable: Writable {
     /// Whether no sort key is a prefix of another, which lets [`Desc`](crate::Desc) keep its keys short.
     const PREFIX_FREE: bool = false;

@@ -31,8 +31,8 @@ mod yarn;
 
 pub use anyhow::{Error, Result};
 pub use api::{
-    BoxedMapper, BoxedReducer, Context, Datum, HashPartitioner, Mapper, Partitioner, PerTask, Reducer,
-    Values, fold_fn, hash_partition, map_fn, reduce_fn,
+    BoxedMapper, BoxedReducer, Combiner, Context, Datum, HashPartitioner, Mapper, Partitioner, PerTask,
+    Reducer, Values, fold_fn, hash_partition, map_fn, reduce_fn,
 };
 pub use application::Application;
 pub use cache::{LocalCache, add_cache_archive, add_cache_file};
@@ -53,6 +53,9 @@ pub use metrics::ClusterMetrics;
 pub use mr_conf as conf;
 pub use mr_io as io;
 use output::{OutputCommitter, OutputFormat, RecordWriter};
+/// For `#[serde(crate = "mr_mapreduce::serde")]`, which lets a crate derive records without depending on serde.
+#[doc(no_inline)]
+pub use serde;
 pub use task::{JobContext, Phase, Task};
 #[cfg(feature = "yarn")]
 pub use yarn::Yarn;

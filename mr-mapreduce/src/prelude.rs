@@ -7,6 +7,7 @@ pub use mr_io::{
     BooleanWritable, BytesWritable, Desc, DoubleWritable, FloatWritable, IntWritable, LongWritable,
     NullWritable, Record, Text, Writable, WritableComparable,
 };
+pub use serde::{Deserialize, Serialize};
 
 pub use crate::input::*;
 pub use crate::output::*;
@@ -14,6 +15,6 @@ pub use crate::partition::*;
 pub use crate::stages::*;
 pub use crate::{
     Application, Cluster, Context, CounterEnum, Counters, Job, JobContext, JobControl, JobCounter, JobReport,
-    Mapper, Partitioner, PerTask, Reducer, Task, TaskCounter, Values, excerpt, file_systems, fold_fn,
-    hash_partition, map_fn, permanent, reduce_fn,
+    Mapper, Partitioner, PerTask, Reducer, Task, TaskCounter, Values, add_cache_archive, add_cache_file,
+    excerpt, file_systems, fold_fn, hash_partition, map_fn, permanent, reduce_fn,
 };

@@ -142,6 +142,7 @@ pub trait Record: Serialize + DeserializeOwned + Default + Clone + Send + 'stati
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Record> Writable for T {
     fn java_class() -> &'static str {
         T::class_name()
@@ -176,6 +177,7 @@ impl<T: Record> Writable for T {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Record> WritableComparable for T {
     const PREFIX_FREE: bool = true;
 

@@ -56,25 +56,6 @@ impl<'a, K: Writable, V: Writable> Context<'a, K, V> {
         Self { task, sink, queue, key, value, tally, written: 0, pulse: task.pulse() }
     }
 
-    /// Emits a record. Borrowed bytes, strings and plain numbers stand for their Writables.
-    #[inline(always)]
-    pub fn write(&mut self, key: impl Datum<K>, value: impl Datum<V>) -> Result<()> {
-        let value = value.resolve(&mut self.value)?;
-        if let Some((key, wire_len)) = key.bare_key()
-            && self.queue.takes_bare_keys
-        {
-            self.queue.wire_bytes += wire_len + value.wire_len();
-            return if self.queue.push(key, value.clone()) { self.flush() } else { self.report_if_due() };
-        }
-        let key = key.resolve(&mut self.key)?;
-        match &mut self.sink {
-            Sink::Shuffle(collector) => collector.write(key, value, &mut self.queue)?,
-            Sink::Writer(writer, _) => writer.write(key, value)?,
-        }
-        self.written += 1;
-        self.report_if_due()
-    }
-
     /// Adds to a counter, named by a [`CounterEnum`](crate::CounterEnum) or a `(group, name)` pair.
     #[inline]
     pub fn increment(&mut self, counter: impl CounterName, amount: i64) {
@@ -109,7 +90,31 @@ impl<'a, K: Writable, V: Writable> Context<'a, K, V> {
     }
 }
 
+// `Writable` bounds `write` itself, because there the compiler shows the trait's own message.
 impl<K, V> Context<'_, K, V> {
+    /// Emits a record. Borrowed bytes, strings and plain numbers stand for their Writables.
+    #[inline(always)]
+    pub fn write(&mut self, key: impl Datum<K>, value: impl Datum<V>) -> Result<()>
+    where
+        K: Writable,
+        V: Writable,
+    {
+        let value = value.resolve(&mut self.value)?;
+        if let Some((key, wire_len)) = key.bare_key()
+            && self.queue.takes_bare_keys
+        {
+            self.queue.wire_bytes += wire_len + value.wire_len();
+            return if self.queue.push(key, value.clone()) { self.flush() } else { self.report_if_due() };
+        }
+        let key = key.resolve(&mut self.key)?;
+        match &mut self.sink {
+            Sink::Shuffle(collector) => collector.write(key, value, &mut self.queue)?,
+            Sink::Writer(writer, _) => writer.write(key, value)?,
+        }
+        self.written += 1;
+        self.report_if_due()
+    }
+
     fn publish(&mut self) {
         self.tally.publish(self.task);
         match &mut self.sink {

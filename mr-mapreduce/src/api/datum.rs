@@ -14,7 +14,7 @@ use crate::{excerpt, permanent};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be written as `{T}`",
     label = "this stage's output type here is `{T}`",
-    note = "pass a `{T}`, a reference to one, or its plain contents"
+    note = "pass a `{T}`, a reference to one, or its plain contents, such as `&str` for `Text` and `i64` for `LongWritable`"
 )]
 pub trait Datum<T> {
     /// The value as a `T`, built in `scratch` if it is not one already. It fails if a `T` cannot hold it.

@@ -31,7 +31,7 @@ use crate::{BoxedMapper, Context, RecordReader, TaskCounter};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a mapper of `({K}, {V})` records",
     label = "the stage before this one yields keys of `{K}` and values of `{V}`",
-    note = "implement `Mapper<{K}, {V}>`, or wrap a closure in `map_fn`"
+    note = "implement `Mapper<{K}, {V}>`, or wrap a function of those types in `map_fn`"
 )]
 pub trait Mapper<K, V>: Clone + Send + 'static {
     /// The type of the keys it emits.

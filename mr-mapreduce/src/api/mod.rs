@@ -18,6 +18,6 @@ pub use mapper::{Mapper, map_fn};
 pub use partitioner::{HashPartitioner, Partitioner, hash_partition};
 pub use per_task::PerTask;
 pub(crate) use reducer::reduce_all;
-pub use reducer::{Reducer, fold_fn, reduce_fn};
+pub use reducer::{Combiner, Reducer, fold_fn, reduce_fn};
 pub(crate) use values::Grouping;
 pub use values::Values;

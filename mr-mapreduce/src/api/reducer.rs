@@ -39,7 +39,7 @@ use crate::{BoxedReducer, Context, RecordWriter, Task, TaskCounter, Values, exce
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a reducer of `({K}, {V})` records",
     label = "the mapper emits keys of `{K}` and values of `{V}`",
-    note = "implement `Reducer<{K}, {V}>`, or wrap a closure in `reduce_fn` or `fold_fn`"
+    note = "implement `Reducer<{K}, {V}>`, or wrap a function of those types in `reduce_fn` or `fold_fn`"
 )]
 pub trait Reducer<K, V>: Clone + Send + 'static {
     /// The type of the keys it emits.
@@ -75,6 +75,24 @@ pub trait Reducer<K, V>: Clone + Send + 'static {
     /// Hides the reducer's type, for a job that chooses its stages at run time.
     fn boxed(self) -> BoxedReducer<K, V, Self::KeyOut, Self::ValueOut> {
         BoxedReducer::new(self)
+    }
+}
+
+/// A [`Reducer`] whose output `(KO, VO)` has the types of its input `(K, V)`. Every such reducer is one.
+#[diagnostic::on_unimplemented(
+    message = "a combiner must emit what the mapper emits, `({K}, {V})`, but this one emits `({KO}, {VO})`",
+    label = "its output goes to the reducer, mixed with the mapper's",
+    note = "combine partial results, such as a sum and a count, and finish them in the reducer"
+)]
+pub trait Combiner<K: Writable, V: Writable, KO, VO> {
+    #[doc(hidden)]
+    fn into_combiner(self) -> impl Reducer<K, V, KeyOut = K, ValueOut = V>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<K: Writable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut = V>> Combiner<K, V, K, V> for R {
+    fn into_combiner(self) -> impl Reducer<K, V, KeyOut = K, ValueOut = V> {
+        self
     }
 }
 

@@ -6,6 +6,10 @@ use std::fmt::Debug;
 
 /// Names one counter: a `(group, name)` pair of strings, a [`CounterEnum`], or the result of
 /// [`FileSystemCounter::of`](super::FileSystemCounter::of).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not name a counter",
+    note = "pass a `(group, name)` pair of strings, or a variant of an enum that has `impl CounterEnum`"
+)]
 pub trait CounterName {
     /// The group that the counter belongs to.
     fn group(&self) -> Cow<'_, str>;
@@ -55,6 +59,7 @@ pub trait CounterEnum: Copy + Debug + PartialEq + Send + 'static {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<E: CounterEnum> CounterName for E {
     fn group(&self) -> Cow<'_, str> {
         E::group_name().into()

@@ -10,6 +10,10 @@ use super::FileSplit;
 use crate::{JobContext, Task};
 
 /// Cuts a job's input into splits, one for each map task, and reads the records of each.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an input format",
+    note = "pass one such as `TextInputFormat`, or implement `FileInputFormat` or `InputFormat`"
+)]
 pub trait InputFormat: Send + Sync + 'static {
     /// The type of the mapper's input keys.
     type Key: Default + 'static;

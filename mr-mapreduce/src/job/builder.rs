@@ -11,7 +11,7 @@ use super::plan::{MapOnly, MapReduce, Mapping, Prototype, RunReducer, collector_
 use crate::engine::order::Order;
 use crate::settings::{JOB_NAME, REDUCES};
 use crate::stages::Identity;
-use crate::{InputFormat, Job, Mapper, OutputFormat, Partitioner, Reducer};
+use crate::{Combiner, InputFormat, Job, Mapper, OutputFormat, Partitioner, Reducer};
 
 /// A job that needs its input format. See [`Job`] for a whole example.
 #[must_use]
@@ -55,6 +55,38 @@ impl<I: InputFormat> InputStage<I> {
 }
 
 /// A job whose mapper emits `(K, V)` and whose output will be `(KO, VO)`. It needs its output format.
+///
+/// ```
+/// # use mr_mapreduce::prelude::*;
+/// # let input = Job::builder(&Configuration::new(), "fits").input(TextInputFormat);
+/// let job = input.mapper(TokenCounter).combiner(Sum).reducer(Sum).output(TextOutputFormat);
+/// ```
+///
+/// Stages that do not fit do not compile. `Sum` cannot add up lines:
+///
+/// ```compile_fail,E0277
+/// # use mr_mapreduce::prelude::*;
+/// # let input = Job::builder(&Configuration::new(), "misfit").input(TextInputFormat);
+/// let job = input.mapper(Identity).reducer(Sum);
+/// ```
+///
+/// A combiner cannot change the types, as this one does from `Text` values to `i64`:
+///
+/// ```compile_fail,E0277
+/// # use mr_mapreduce::prelude::*;
+/// # let input = Job::builder(&Configuration::new(), "misfit").input(KeyValueTextInputFormat);
+/// let one = reduce_fn(|key: &Text, _: &mut Values<Text, Text>, cx: &mut Context<Text, i64>| cx.write(key, 1));
+/// let job = input.mapper(Identity).combiner(one);
+/// ```
+///
+/// A `MapWritable` has no order, so it cannot be shuffled as a key:
+///
+/// ```compile_fail,E0277
+/// # use mr_mapreduce::{io::MapWritable, prelude::*};
+/// # let input = Job::builder(&Configuration::new(), "misfit").input(TextInputFormat);
+/// let maps = map_fn(|_: &LongWritable, _: &Text, _: &mut Context<MapWritable, Text>| Ok(()));
+/// let job = input.mapper(maps).output(TextOutputFormat);
+/// ```
 #[must_use]
 pub struct Stages<K, V, KO = K, VO = V> {
     conf: Configuration,
@@ -71,16 +103,24 @@ impl<K: Writable, V: Writable> Stages<K, V> {
     }
 }
 
-impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Stages<K, V, KO, VO> {
+// `WritableComparable` bounds the methods, because there the compiler shows the trait's own message.
+impl<K: Writable, V: Writable, KO: Writable, VO: Writable> Stages<K, V, KO, VO> {
     /// Sets the reducer. Without one, records are written sorted and otherwise as they are.
-    pub fn reducer<R: Reducer<K, V>>(self, reducer: R) -> Stages<K, V, R::KeyOut, R::ValueOut> {
+    pub fn reducer<R: Reducer<K, V>>(self, reducer: R) -> Stages<K, V, R::KeyOut, R::ValueOut>
+    where
+        K: WritableComparable,
+    {
         Stages { conf: self.conf, mapping: self.mapping, reducer: Some(loop_for(reducer)) }
     }
 
     /// Sets a reducer that shrinks map output before the shuffle. It may run on any part of a key's
     /// values, or on none, so the result must not depend on that.
-    pub fn combiner(mut self, combiner: impl Reducer<K, V, KeyOut = K, ValueOut = V>) -> Self {
-        self.mapping.combiner = Some(collector_for(combiner));
+    pub fn combiner<C>(mut self, combiner: C) -> Self
+    where
+        K: WritableComparable,
+        C: Reducer<K, V> + Combiner<K, V, C::KeyOut, C::ValueOut>,
+    {
+        self.mapping.combiner = Some(collector_for(combiner.into_combiner()));
         self
     }
 
@@ -143,7 +183,10 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Stages<K, V
     }
 
     /// Sets how output is written and committed.
-    pub fn output(self, format: impl OutputFormat<KO, VO>) -> ReadyJob {
+    pub fn output(self, format: impl OutputFormat<KO, VO>) -> ReadyJob
+    where
+        K: WritableComparable,
+    {
         let reducer = self.reducer.unwrap_or_else(identity::<K, V, KO, VO>);
         let plan = MapReduce { mapping: self.mapping, reducer, output: Arc::new(format) };
         ReadyJob(Job { conf: self.conf, plan: Arc::new(plan), origin: None })

@@ -62,6 +62,18 @@ impl Job {
     /// A task in another process rebuilds its job by calling the same function with the same settings,
     /// so such jobs must be made this way, from a function that [`Application::job`](crate::Application::job)
     /// was given. Any other job runs on threads only.
+    ///
+    /// That process has none of the driver's variables, so a closure that captures one does not compile:
+    ///
+    /// ```compile_fail,E0080
+    /// # use mr_mapreduce::prelude::*;
+    /// let count = 3;
+    /// let sort = move |conf: &Configuration| {
+    ///     let stages = Job::builder(conf, "sort").input(KeyValueTextInputFormat).mapper(Identity);
+    ///     stages.reducers(count).output(TextOutputFormat).build()
+    /// };
+    /// let job = Job::from_fn(sort, &Configuration::new());
+    /// ```
     pub fn from_fn<F: JobFn<J>, J: IntoJob>(function: F, conf: &Configuration) -> Result<Self> {
         let mut job = function(conf)?.into_job()?;
         job.origin = Some(Origin::of::<F>(conf));

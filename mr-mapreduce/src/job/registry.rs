@@ -42,7 +42,12 @@ impl Registered {
 
 /// Only a function without state is known by its type alone.
 fn identity<F: 'static>() -> TypeId {
-    const { assert!(size_of::<F>() == 0, "a job function must be a named function or capture nothing") };
+    const {
+        assert!(
+            size_of::<F>() == 0,
+            "a job function cannot capture variables, as other processes call it too: pass them in the Configuration"
+        );
+    }
     TypeId::of::<F>()
 }
 

@@ -22,6 +22,10 @@ pub struct Min;
 pub struct Max;
 
 /// A value that [`Sum`] can add up. Its default is zero.
+#[diagnostic::on_unimplemented(
+    message = "`Sum` cannot add up values of `{Self}`",
+    note = "emit numbers, implement `Summable`, or merge the values with `fold_fn`"
+)]
 pub trait Summable: Writable {
     /// Adds `other` to `self`.
     fn add(&mut self, other: &Self);
