@@ -35,7 +35,7 @@ use std::process::ExitCode;
 use mr_mapreduce::prelude::*;
 
 fn main() -> ExitCode {
-    jobs().run_programs(programs())
+    support::help::answer(programs()).unwrap_or_else(|| jobs().run_programs(programs()))
 }
 
 /// Every function that builds a job, so that its tasks can run in other processes.

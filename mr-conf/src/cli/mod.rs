@@ -1,11 +1,13 @@
 //! Hadoop's command-line conventions.
 
+mod completions;
 mod driver;
 mod files;
 mod options;
 mod tool;
 mod usage;
 
+pub use completions::Completions;
 pub use driver::{Program, ProgramDriver};
 pub use options::GenericOptions;
 pub use tool::{Configurable, Tool, ToolRunner};

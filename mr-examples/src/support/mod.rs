@@ -3,6 +3,7 @@
 pub(crate) mod aggregate_job;
 pub(crate) mod args;
 pub(crate) mod exact_cover;
+pub(crate) mod help;
 pub(crate) mod named_formats;
 pub(crate) mod numbers;
 pub(crate) mod pentominoes;

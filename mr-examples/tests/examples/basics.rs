@@ -71,6 +71,22 @@ fn recordcounter_never_replaces_data() {
 }
 
 #[test]
+fn help_is_never_taken_for_a_path() {
+    let sandbox = Sandbox::new();
+    let listing = sandbox.run("--help").stdout;
+    let rows = listing.lines().skip_while(|line| *line != "Programs:").skip(1);
+    let names: Vec<_> = rows.map_while(|row| row.split_whitespace().next()).collect();
+    assert!(names.contains(&"randomwriter"));
+    for name in names {
+        let help = sandbox.run(&format!("{name} --help")).stdout;
+        assert!(help.contains(&format!("Usage: mr-examples {name} ")), "{help}");
+    }
+    for line in ["wordcount in --help", "wordcount -h", "help wordcount"] {
+        assert!(sandbox.run(line).stdout.starts_with("Counts words\n"), "{line}");
+    }
+}
+
+#[test]
 fn completions_name_the_programs() {
     let sandbox = Sandbox::new();
     for shell in ["zsh", "fish"] {

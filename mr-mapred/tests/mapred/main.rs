@@ -1,6 +1,8 @@
 //! Tests of the old API and of the `mr` command.
 
 #[cfg(feature = "cli")]
+mod completions;
+#[cfg(feature = "cli")]
 mod fs;
 mod monitoring;
 mod old_api;

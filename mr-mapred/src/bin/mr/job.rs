@@ -13,7 +13,7 @@ use mr_mapreduce::{Cluster, Counters, JobId, JobPriority, JobStatus, OneLine, St
 use crate::monitor::{self, percent, word};
 use crate::print;
 
-const USAGE: &str = "\
+pub(crate) const USAGE: &str = "\
 Usage: mr job COMMAND
 
   -list [all]                     The jobs that are running, or all on record

@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use mr_conf::Usage;
+use mr_conf::{Completions, GenericOptions, Usage};
 use mr_mapreduce::Application;
 
 /// The release of Hadoop whose behaviour we match.
@@ -70,6 +70,12 @@ const COMMANDS: &[Command] = &[
     },
     Command { name: "ui", summary: "Serve a status page about your jobs", examples: &[], run: ui::run },
     Command {
+        name: "completions",
+        summary: "Print a completion script for bash, zsh or fish",
+        examples: &["source <(mr completions bash)"],
+        run: completions,
+    },
+    Command {
         name: "version",
         summary: "Print our version and the Hadoop version we match",
         examples: &[],
@@ -115,7 +121,7 @@ fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
     let hint = match closest(&name, COMMANDS.iter().map(|command| command.name)) {
         _ if fs::has_command(&name) => format!("Did you mean `mr fs -{}`?", name.trim_matches('-')),
         Some(closest) => format!("Did you mean `mr {closest}`?"),
-        None => "`mr --help` lists the commands.".to_owned(),
+        None => "`mr --help` lists the commands. Programs such as wordcount are in `mr-examples`.".to_owned(),
     };
     complain(format_args!("mr: unknown command `{name}`. {hint}"));
     Ok(USAGE_ERROR.into())
@@ -124,7 +130,7 @@ fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
 fn help() -> String {
     let mut text = "Hadoop MapReduce without the JVM\n\nUsage: mr COMMAND [ARGUMENTS]\n\n".to_owned();
     for Command { name, summary, .. } in COMMANDS {
-        text += &format!("  {name:<11}{summary}\n");
+        text += &format!("  {name:<13}{summary}\n");
     }
     text += "\nExamples:\n";
     for example in COMMANDS.iter().flat_map(|command| command.examples) {
@@ -132,6 +138,28 @@ fn help() -> String {
     }
     text + "\nSettings come from $HADOOP_CONF_DIR, -conf FILE and -D KEY=VALUE.\n\
             `mr COMMAND --help` says more."
+}
+
+fn completions(args: Vec<OsString>) -> Result<ExitCode> {
+    let mut completions = Completions::new("mr");
+    for &Command { name, summary, .. } in COMMANDS {
+        let options = match name {
+            "streaming" | "jar" => format!("{}\n{}", streaming::HELP, GenericOptions::HELP),
+            "fs" => fs::help(),
+            "job" => job::USAGE.to_owned(),
+            "cluster" => "--json".to_owned(),
+            "ui" => "--port".to_owned(),
+            _ => String::new(),
+        };
+        completions = completions.command(name, summary, &options);
+    }
+    let args: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
+    match completions.script(&args) {
+        Err(Usage { usage, .. }) if args == ["--help"] || args == ["-h"] => {
+            print(format_args!("Usage: {usage}"))
+        }
+        script => print(script?.trim_end()),
+    }
 }
 
 /// Tools such as mrjob take the first number on the first line as Hadoop's version.

@@ -11,7 +11,7 @@ use mr_mapreduce::{Cluster, Job, JobHandle, file_systems};
 
 use crate::{complain, print, typed_bytes};
 
-const HELP: &str = include_str!("streaming_help.txt");
+pub(crate) const HELP: &str = include_str!("streaming_help.txt");
 
 pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
     let args = words(args)?;

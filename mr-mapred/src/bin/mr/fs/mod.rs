@@ -204,7 +204,7 @@ fn usage_error(message: String) -> Result<ExitCode> {
     Ok(USAGE_ERROR.into())
 }
 
-fn help() -> String {
+pub(crate) fn help() -> String {
     let commands: Vec<_> = COMMANDS.iter().map(Command::help).collect();
     format!("Usage: mr fs COMMAND [ARGUMENTS]\n\n{}\n\n{EXAMPLES}", commands.join("\n"))
 }
