@@ -21,12 +21,16 @@ const STEPS: &[Step] = &[
     ("vectors", vectors),
     ("cases", cases),
     ("faults", || shell::run(&mut black_box_suite("faults")?)),
+    ("manual", crate::manual::check),
     ("page", || xtask(&["page"])),
     ("conform", || xtask(&["conform"])),
     ("cluster", || xtask(&["cluster", "test", "--short"])),
 ];
 
 const LIBRARIES: [&str; 4] = ["mr-conf", "mr-io", "mr-mapreduce", "mr-mapred"];
+/// The web, HDFS and command-line crates, which only optional features may bring in.
+const HEAVY: [&str; 9] =
+    ["http", "maud", "tiny_http", "ureq", "hadoop-native", "hdfs-native", "tokio", "jiff", "uzers"];
 /// The linters, and every package that `xtask/python` imports: mypy reads their types.
 const PYTHON_PACKAGES: &[&str] =
     &["ruff==0.17.8", "mypy==2.5.0", bench::DUCKDB, bench::POLARS, crate::page::PLAYWRIGHT];
@@ -78,9 +82,20 @@ fn doc() -> Result<()> {
 
 /// In a workspace build, one crate's features can hide another's missing ones.
 fn libraries_build_alone() -> Result<()> {
-    LIBRARIES
-        .iter()
-        .try_for_each(|name| cargo(&format!("check --package {name} --lib --no-default-features")))
+    for name in LIBRARIES {
+        let heavy = heavy_dependencies(&format!("--package {name} --no-default-features"))?;
+        ensure!(heavy.is_empty(), "{name} without features depends on {}", heavy.join(", "));
+        cargo(&format!("check --package {name} --lib --no-default-features"))?;
+    }
+    let heavy = heavy_dependencies("--package mr-mapred")?;
+    ensure!(heavy == HEAVY, "the list of heavy crates is stale: `mr` has only {}", heavy.join(", "));
+    Ok(())
+}
+
+fn heavy_dependencies(selection: &str) -> Result<Vec<&'static str>> {
+    let tree = shell::output(&mut shell::cargo(&format!("tree --edges no-dev --prefix none {selection}")))?;
+    let is_used = |name: &&str| tree.lines().any(|line| line.split(' ').next() == Some(name));
+    Ok(HEAVY.into_iter().filter(is_used).collect())
 }
 
 fn lint_python() -> Result<()> {

@@ -8,6 +8,7 @@ mod conform;
 mod dist;
 mod example;
 mod hadoop;
+mod manual;
 mod page;
 mod python;
 mod shell;
