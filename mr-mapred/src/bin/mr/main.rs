@@ -145,7 +145,7 @@ fn completions(args: Vec<OsString>) -> Result<ExitCode> {
     for &Command { name, summary, .. } in COMMANDS {
         let options = match name {
             "streaming" | "jar" => format!("{}\n{}", streaming::HELP, GenericOptions::HELP),
-            "fs" => fs::help(),
+            "fs" => fs::command_lines(),
             "job" => job::USAGE.to_owned(),
             "cluster" => "--json".to_owned(),
             "ui" => "--port".to_owned(),

@@ -204,7 +204,12 @@ fn usage_error(message: String) -> Result<ExitCode> {
     Ok(USAGE_ERROR.into())
 }
 
-pub(crate) fn help() -> String {
+/// The commands as they are typed, one on each line.
+pub(crate) fn command_lines() -> String {
+    COMMANDS.iter().map(|command| format!("-{}\n", command.name)).collect()
+}
+
+fn help() -> String {
     let commands: Vec<_> = COMMANDS.iter().map(Command::help).collect();
     format!("Usage: mr fs COMMAND [ARGUMENTS]\n\n{}\n\n{EXAMPLES}", commands.join("\n"))
 }
