@@ -1,6 +1,7 @@
 //! Hadoop's data types, file formats and file systems.
 
 pub mod codec;
+mod error;
 pub mod fs;
 pub mod java;
 pub mod lines;

@@ -56,7 +56,7 @@ pub fn read(input: &mut &[u8]) -> io::Result<i64> {
 pub(crate) fn read_as<T: TryFrom<i64>>(input: &mut &[u8]) -> io::Result<T> {
     let value = read(input)?;
     let bits = 8 * size_of::<T>();
-    T::try_from(value).map_err(|_| crate::wire::invalid(format_args!("{value} does not fit in {bits} bits")))
+    T::try_from(value).map_err(|_| crate::error::invalid(format_args!("{value} does not fit in {bits} bits")))
 }
 
 #[cold]

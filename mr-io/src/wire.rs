@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::io;
 
+use crate::error::invalid;
 use crate::vint;
 
 /// How deep records, lists and maps may nest.
@@ -130,12 +131,6 @@ pub(crate) fn expect_end(rest: &[u8]) -> io::Result<()> {
         0 => Ok(()),
         left => Err(invalid(format_args!("{left} bytes are left over after the value"))),
     }
-}
-
-/// An error for bytes, or a value, that the format does not allow.
-#[cold]
-pub(crate) fn invalid(message: impl ToString) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, message.to_string())
 }
 
 #[inline]

@@ -13,6 +13,7 @@ use byteorder::{BigEndian, ByteOrder};
 use lz4_flex::block::{CompressTable, DecompressError};
 
 use super::input::Input;
+use crate::error::invalid;
 
 /// Plain bytes in each block we write. Packed or not, it must fit in Hadoop's buffer.
 const BLOCK_SIZE: usize = 128 << 10;
@@ -20,6 +21,8 @@ const BLOCK_SIZE: usize = 128 << 10;
 const USUAL_CHUNK: usize = 256 << 10;
 /// The most plain bytes we accept in one chunk.
 const MAX_CHUNK: usize = 64 << 20;
+/// The magic number of `lz4 -l`. It is also a possible block length, so it only explains a failure.
+const LEGACY_LZ4: usize = 0x0221_4c18;
 
 #[derive(Clone, Copy)]
 pub(super) enum BlockFormat {
@@ -171,7 +174,11 @@ impl<R> BlockReader<R> {
 impl<R: BufRead> Read for BlockReader<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while self.unread.is_empty() && self.decoder.advance(&mut self.input)? > 0 {
-            self.unread = 0..self.decoder.unpack(&mut self.input, &mut self.plain, 0)?;
+            let unpacked = self.decoder.unpack(&mut self.input, &mut self.plain, 0);
+            self.unread = 0..unpacked.map_err(|error| match self.decoder.remaining {
+                LEGACY_LZ4 => invalid("the legacy format of `lz4 -l` is not supported: compress without -l"),
+                _ => error,
+            })?;
         }
         let count = (&self.plain[self.unread.clone()]).read(out)?;
         self.unread.start += count;

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | Read or write a file | [`Codec::reader`], [`Codec::writer`] |
 //! | Do so on spare cores | [`ReadAhead`], [`Codec::parallel_writer`] |
-//! | Pack many values or blocks in memory | [`Compressor`], [`Decompressor`], [`OrderedPool`] |
+//! | Pack many values or blocks in memory | [`Compressor`], [`Decompressor`] |
 //!
 //! Damaged data is an error of kind `InvalidData` or `UnexpectedEof` that gives an offset in the
 //! compressed bytes. Hadoop's Snappy and LZ4 framing has no checksum, so there a changed byte or a cut
@@ -46,10 +46,10 @@ use serde::{Deserialize, Serialize};
 pub use compressor::Compressor;
 pub use decompressor::Decompressor;
 pub use encoder::Encoder;
-pub use pool::OrderedPool;
 pub use read_ahead::ReadAhead;
 
 pub(crate) use bzip2_split::Bzip2Split;
+pub(crate) use pool::OrderedPool;
 
 use blocks::{BlockFormat, BlockReader};
 use input::Input;

@@ -12,22 +12,7 @@ const JOBS_PER_THREAD: usize = 2;
 /// Runs jobs on worker threads and returns them in order, so their buffers can be used again.
 ///
 /// It holds at most two jobs per thread. Threads start when first needed and end with the pool.
-///
-/// ```
-/// use mr_io::codec::OrderedPool;
-///
-/// let mut pool = OrderedPool::new(2, || |number: &mut u32| Ok(*number *= 10));
-/// let mut done = Vec::new();
-/// for number in 1..=6 {
-///     done.extend(pool.push(number)?);
-/// }
-/// while let Some(number) = pool.pop()? {
-///     done.push(number);
-/// }
-/// assert_eq!(done, [10, 20, 30, 40, 50, 60]);
-/// # Ok::<(), std::io::Error>(())
-/// ```
-pub struct OrderedPool<T> {
+pub(crate) struct OrderedPool<T> {
     threads: usize,
     make_work: Box<dyn Fn() -> Work<T> + Send>,
     inline: Option<Work<T>>,
@@ -45,7 +30,7 @@ struct Worker<T> {
 impl<T: Send + 'static> OrderedPool<T> {
     /// A pool in which each thread runs its own function from `make_work`, which can so keep state.
     /// With no `threads`, jobs run inside [`push`](Self::push).
-    pub fn new<F>(threads: usize, make_work: impl Fn() -> F + Send + 'static) -> Self
+    pub(crate) fn new<F>(threads: usize, make_work: impl Fn() -> F + Send + 'static) -> Self
     where
         F: FnMut(&mut T) -> io::Result<()> + Send + 'static,
     {
@@ -54,7 +39,7 @@ impl<T: Send + 'static> OrderedPool<T> {
     }
 
     /// Adds a job. If that fills the pool, waits for the oldest job and returns it.
-    pub fn push(&mut self, mut job: T) -> io::Result<Option<T>> {
+    pub(crate) fn push(&mut self, mut job: T) -> io::Result<Option<T>> {
         if self.threads == 0 {
             self.inline.get_or_insert_with(&self.make_work)(&mut job)?;
             return Ok(Some(job));
@@ -69,7 +54,7 @@ impl<T: Send + 'static> OrderedPool<T> {
     }
 
     /// Waits for the oldest job and returns it, or its error. `None` means that the pool is empty.
-    pub fn pop(&mut self) -> io::Result<Option<T>> {
+    pub(crate) fn pop(&mut self) -> io::Result<Option<T>> {
         if self.popped == self.pushed {
             return Ok(None);
         }
@@ -92,4 +77,13 @@ impl<T: Send + 'static> Worker<T> {
 
 fn worker_panicked() -> io::Error {
     io::Error::other("a worker thread panicked")
+}
+
+#[test]
+fn a_pool_reports_a_failed_job_in_its_turn() {
+    let mut pool = OrderedPool::new(3, || {
+        |job: &mut u8| if *job == 1 { Err(io::ErrorKind::Other.into()) } else { Ok(()) }
+    });
+    (0..3).for_each(|job| assert_eq!(pool.push(job).unwrap(), None));
+    assert_eq!([(); 4].map(|()| pool.pop().ok()), [Some(Some(0)), None, Some(Some(2)), Some(None)]);
 }

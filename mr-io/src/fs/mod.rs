@@ -30,6 +30,8 @@ mod trash;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::time::SystemTime;
 
+use crate::error::at as named;
+
 pub use backend::Access;
 pub use file_systems::FileSystems;
 pub use glob::glob;
@@ -147,16 +149,12 @@ pub fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
-fn named(path: &Path, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("{path}: {error}"))
-}
-
 fn invalid(message: String) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidInput, message)
 }
 
 fn rename_failed(from: &Path, to: &Path, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("cannot rename {from} to {to}: {error}"))
+    named(format_args!("cannot rename {from} to {to}"), error)
 }
 
 fn seek_target(path: &Path, to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {

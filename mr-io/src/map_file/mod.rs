@@ -40,6 +40,7 @@ pub use writer::{Writer, WriterBuilder};
 use std::io;
 
 use crate::Writable;
+use crate::error::invalid;
 
 const DATA: &str = "data";
 const INDEX: &str = "index";
@@ -51,5 +52,5 @@ fn out_of_order(key: &impl Writable) -> io::Error {
     key.print(&mut printed);
     let message =
         format!("the key '{:.200}' sorts before the one that precedes it", String::from_utf8_lossy(&printed));
-    io::Error::new(io::ErrorKind::InvalidData, message)
+    invalid(message)
 }

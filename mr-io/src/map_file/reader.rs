@@ -6,8 +6,9 @@ use std::marker::PhantomData;
 
 use super::bloom::Filter;
 use super::{BLOOM, DATA, INDEX, out_of_order};
+use crate::error::{at, invalid};
 use crate::fs::{self, FileSystem, FileSystems, Path, ReadFile};
-use crate::sequence_file::{self, Bookmark, Header, at};
+use crate::sequence_file::{self, Bookmark, Header};
 use crate::{LongWritable, Writable, WritableComparable};
 
 type Part = sequence_file::Reader<Box<dyn ReadFile>>;
@@ -185,6 +186,6 @@ fn read_filter(fs: &dyn FileSystem, path: &Path) -> io::Result<Option<Filter>> {
             "{path} at offset {}: the Bloom filter is cut short or damaged",
             bytes.len() - rest.len()
         );
-        io::Error::new(io::ErrorKind::InvalidData, message)
+        invalid(message)
     })
 }

@@ -6,8 +6,9 @@ use std::marker::PhantomData;
 use super::bloom::Filter;
 use super::{BLOOM, Bloom, DATA, INDEX, out_of_order};
 use crate::codec::Codec;
+use crate::error::at;
 use crate::fs::{FileSystem, FileSystems, Path, WriteFile};
-use crate::sequence_file::{self, Compression, at};
+use crate::sequence_file::{self, Compression};
 use crate::{LongWritable, Writable, WritableComparable};
 
 /// Settings for a [`Writer`]. By default `data` is not compressed and there is no Bloom filter.

@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::wire;
+use crate::error::invalid;
 
 #[derive(Debug)]
 pub(super) struct Error(pub(super) io::Error);
@@ -12,7 +12,7 @@ pub(super) type Result<T = ()> = std::result::Result<T, Error>;
 impl Error {
     #[cold]
     pub(super) fn new(message: impl fmt::Display) -> Self {
-        Self(wire::invalid(message))
+        Self(invalid(message))
     }
 }
 

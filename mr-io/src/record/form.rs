@@ -3,6 +3,7 @@
 use std::io;
 
 use super::fields::Leaf;
+use super::read_back::Shape;
 use crate::types::scalar::Scalar;
 
 /// Takes the parts of a record. The provided methods break a part into the Writables it is written as.
@@ -15,6 +16,10 @@ pub(super) trait Sink {
     fn scalar<S: Scalar>(&mut self, value: S);
     fn varint<S: Scalar + Into<i64>>(&mut self, value: S);
     fn leaf(&mut self, leaf: Leaf, bytes: &[u8]) -> io::Result<()>;
+
+    /// Comes before a part that serde may read differently from how it writes it.
+    #[inline]
+    fn shape(&mut self, _shape: Shape) {}
 
     #[inline]
     fn null(&mut self) {}

@@ -49,9 +49,11 @@
 //!
 //! # Limits
 //!
-//! The bytes do not describe themselves, so serde's `flatten` and `skip_serializing_if` are errors when
-//! writing, and `untagged` and `tag` when reading. A variant marked `skip` must come last, because serde
-//! numbers the variants after it differently for writing and reading.
+//! The bytes do not describe themselves, so a record cannot use serde's `flatten`, `skip_serializing_if`,
+//! `untagged` or `tag`. A variant marked `skip` must come last, because serde numbers the variants after it
+//! differently for writing and reading. These are errors when a [`Record`] is written: the first record of
+//! each type, and the first with each variant, are read back. An `untagged` or `tag` enum that was absent
+//! from those records is an error only when it is read.
 //!
 //! Values nest at most 128 levels deep. A string or list has at most 2<sup>31</sup> - 1 bytes or elements,
 //! and a list of elements that take no bytes at most 65,536.
@@ -63,6 +65,7 @@ mod error;
 mod fields;
 mod form;
 mod ordered;
+mod read_back;
 mod ser;
 mod sinks;
 mod standard;
@@ -150,7 +153,11 @@ impl<T: Record> Writable for T {
 
     #[inline]
     fn write(&self, out: &mut Vec<u8>) -> io::Result<()> {
-        write(self, out)
+        let start = out.len();
+        let mut sink = WireSink::new(out);
+        ser::serialize(self, &mut sink)
+            .and_then(|()| read_back::check(self, sink.met_new_shape))
+            .inspect_err(|_| out.truncate(start))
     }
 
     #[inline]
@@ -189,7 +196,9 @@ impl<T: Record> WritableComparable for T {
     #[inline]
     fn sort_key<'a>(&'a self, scratch: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
         scratch.clear();
-        ser::serialize(self, &mut OrderedSink::new(scratch))?;
+        let mut sink = OrderedSink::new(scratch);
+        ser::serialize(self, &mut sink)?;
+        read_back::check(self, sink.met_new_shape)?;
         Ok(scratch)
     }
 
@@ -199,11 +208,12 @@ impl<T: Record> WritableComparable for T {
     }
 }
 
-/// Appends the bytes of any serde value. After an error, `out` is as it was.
+/// Appends the bytes of any serde value, without [reading it back](self#limits). After an error, `out` is
+/// as it was.
 #[inline]
 pub fn write<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> io::Result<()> {
     let start = out.len();
-    ser::serialize(value, &mut WireSink(out)).inspect_err(|_| out.truncate(start))
+    ser::serialize(value, &mut WireSink::new(out)).inspect_err(|_| out.truncate(start))
 }
 
 /// Reads the value at the front of `input` and advances past it.

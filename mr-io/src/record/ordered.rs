@@ -15,6 +15,8 @@ use std::io;
 
 use super::fields::Leaf;
 use super::form::{Sink, Source};
+use super::read_back::Shape;
+use crate::error::invalid;
 use crate::simd::{append, match_mask};
 use crate::types::scalar::Scalar;
 use crate::wire;
@@ -23,12 +25,15 @@ const END: u8 = 0;
 const ESCAPE: u8 = 1;
 const WIDE_VARIANT: u8 = 0xff;
 
-pub(super) struct OrderedSink<'a>(&'a mut Vec<u8>);
+pub(super) struct OrderedSink<'a> {
+    out: &'a mut Vec<u8>,
+    pub(super) met_new_shape: bool,
+}
 
 impl<'a> OrderedSink<'a> {
     #[inline]
     pub(super) fn new(out: &'a mut Vec<u8>) -> Self {
-        Self(out)
+        Self { out, met_new_shape: false }
     }
 }
 
@@ -36,8 +41,13 @@ impl Sink for OrderedSink<'_> {
     const IS_KEY: bool = true;
 
     #[inline]
+    fn shape(&mut self, shape: Shape) {
+        self.met_new_shape |= shape.is_new();
+    }
+
+    #[inline]
     fn scalar<S: Scalar>(&mut self, value: S) {
-        self.0.extend_from_slice(value.to_ordered().as_ref());
+        self.out.extend_from_slice(value.to_ordered().as_ref());
     }
 
     #[inline]
@@ -49,9 +59,9 @@ impl Sink for OrderedSink<'_> {
     fn leaf(&mut self, leaf: Leaf, bytes: &[u8]) -> io::Result<()> {
         match leaf {
             Leaf::Map | Leaf::SortedMap => {
-                return Err(wire::invalid("a map Writable has no order, so it cannot be part of a key"));
+                return Err(invalid("a map Writable has no order, so it cannot be part of a key"));
             }
-            _ => write_terminated(bytes, self.0),
+            _ => write_terminated(bytes, self.out),
         }
         Ok(())
     }
@@ -81,12 +91,12 @@ impl Sink for OrderedSink<'_> {
 
     #[inline]
     fn position(&self) -> usize {
-        self.0.len()
+        self.out.len()
     }
 
     #[inline]
     fn reverse_since(&mut self, start: usize) {
-        complement(&mut self.0[start..]);
+        complement(&mut self.out[start..]);
     }
 }
 
@@ -179,7 +189,7 @@ pub(super) fn read_terminated<R>(
         return Ok(visit(plain));
     }
     let length =
-        memchr::memchr(END ^ mask, input).ok_or_else(|| wire::invalid("a sort key ends inside a string"))?;
+        memchr::memchr(END ^ mask, input).ok_or_else(|| invalid("a sort key ends inside a string"))?;
     let stored = &input[..length];
     *input = &input[length + 1..];
     let escaped = stored.iter().fold(false, |escaped, &byte| escaped | (byte == ESCAPE ^ mask));

@@ -8,6 +8,7 @@ use super::desc::DESC;
 use super::error::{Error, Result};
 use super::fields::{Leaf, Marker};
 use super::form::Sink;
+use super::read_back::Shape;
 use crate::wire;
 
 #[inline]
@@ -27,6 +28,12 @@ impl<'a, S: Sink> Serializer<'a, S> {
     #[inline]
     fn nested(&mut self) -> Result<Serializer<'_, S>> {
         Ok(Serializer { sink: self.sink, depth: wire::deeper(self.depth)?, marker: None })
+    }
+
+    #[inline(always)]
+    fn variant(&mut self, name: &str, index: u32, variant: &str, fields: usize) {
+        self.sink.shape(Shape::new((name, index, variant, fields)));
+        self.sink.variant(index, variant);
     }
 
     #[inline]
@@ -132,8 +139,8 @@ impl<'a, S: Sink> ser::Serializer for Serializer<'a, S> {
     }
 
     #[inline]
-    fn serialize_unit_variant(self, _name: &str, index: u32, variant: &str) -> Result {
-        self.sink.variant(index, variant);
+    fn serialize_unit_variant(mut self, name: &str, index: u32, variant: &str) -> Result {
+        self.variant(name, index, variant, 0);
         Ok(())
     }
 
@@ -150,12 +157,12 @@ impl<'a, S: Sink> ser::Serializer for Serializer<'a, S> {
     #[inline]
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         mut self,
-        _name: &str,
+        name: &str,
         index: u32,
         variant: &str,
         value: &T,
     ) -> Result {
-        self.sink.variant(index, variant);
+        self.variant(name, index, variant, 1);
         value.serialize(self.nested()?)
     }
 
@@ -185,7 +192,8 @@ impl<'a, S: Sink> ser::Serializer for Serializer<'a, S> {
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, _name: &str, _fields: usize) -> Result<Self> {
+    fn serialize_tuple_struct(self, name: &str, fields: usize) -> Result<Self> {
+        self.sink.shape(Shape::new((name, fields)));
         Ok(self)
     }
 
@@ -195,20 +203,26 @@ impl<'a, S: Sink> ser::Serializer for Serializer<'a, S> {
     }
 
     #[inline]
-    fn serialize_tuple_variant(self, _name: &str, index: u32, variant: &str, _fields: usize) -> Result<Self> {
-        self.sink.variant(index, variant);
+    fn serialize_tuple_variant(
+        mut self,
+        name: &str,
+        index: u32,
+        variant: &str,
+        fields: usize,
+    ) -> Result<Self> {
+        self.variant(name, index, variant, fields);
         Ok(self)
     }
 
     #[inline]
     fn serialize_struct_variant(
-        self,
-        _name: &str,
+        mut self,
+        name: &str,
         index: u32,
         variant: &str,
-        _fields: usize,
+        fields: usize,
     ) -> Result<Self> {
-        self.sink.variant(index, variant);
+        self.variant(name, index, variant, fields);
         Ok(self)
     }
 

@@ -30,17 +30,18 @@ named! {
 impl Record for i128 {}
 impl Record for u128 {}
 
-macro_rules! containers {
-    ($(<$($field:ident),+> $container:ty;)*) => {$(
-        impl<$($field: Serialize + DeserializeOwned + Default + Clone + Send + 'static),+> Record for $container {}
+impl<T: Serialize + DeserializeOwned + Clone + Send + 'static> Record for Vec<T> {}
+impl<T: Serialize + DeserializeOwned + Clone + Send + 'static> Record for Option<T> {}
+
+macro_rules! tuples {
+    ($(($($field:ident),+);)*) => {$(
+        impl<$($field: Serialize + DeserializeOwned + Default + Clone + Send + 'static),+> Record for ($($field,)+) {}
     )*};
 }
 
-containers! {
-    <T> Vec<T>;
-    <T> Option<T>;
-    <A> (A,);
-    <A, B> (A, B);
-    <A, B, C> (A, B, C);
-    <A, B, C, D> (A, B, C, D);
+tuples! {
+    (A);
+    (A, B);
+    (A, B, C);
+    (A, B, C, D);
 }

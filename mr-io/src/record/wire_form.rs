@@ -4,30 +4,46 @@ use std::io;
 
 use super::fields::Leaf;
 use super::form::{Sink, Source};
+use super::read_back::Shape;
 use crate::types::scalar::Scalar;
 use crate::{MapWritable, Writable, vint, wire};
 
-pub(super) struct WireSink<'a>(pub(super) &'a mut Vec<u8>);
+pub(super) struct WireSink<'a> {
+    out: &'a mut Vec<u8>,
+    pub(super) met_new_shape: bool,
+}
+
+impl<'a> WireSink<'a> {
+    #[inline]
+    pub(super) fn new(out: &'a mut Vec<u8>) -> Self {
+        Self { out, met_new_shape: false }
+    }
+}
 
 impl Sink for WireSink<'_> {
     #[inline]
+    fn shape(&mut self, shape: Shape) {
+        self.met_new_shape |= shape.is_new();
+    }
+
+    #[inline]
     fn scalar<S: Scalar>(&mut self, value: S) {
-        self.0.extend_from_slice(value.to_wire().as_ref());
+        self.out.extend_from_slice(value.to_wire().as_ref());
     }
 
     #[inline]
     fn varint<S: Scalar + Into<i64>>(&mut self, value: S) {
-        vint::write(self.0, value.into());
+        vint::write(self.out, value.into());
     }
 
     #[inline]
     fn leaf(&mut self, leaf: Leaf, bytes: &[u8]) -> io::Result<()> {
         match leaf {
-            Leaf::Text => wire::write_text(self.0, bytes),
-            Leaf::Bytes => wire::write_bytes(self.0, bytes),
-            Leaf::Utf8 => wire::write_short_text(self.0, bytes),
+            Leaf::Text => wire::write_text(self.out, bytes),
+            Leaf::Bytes => wire::write_bytes(self.out, bytes),
+            Leaf::Utf8 => wire::write_short_text(self.out, bytes),
             Leaf::Md5 | Leaf::Map | Leaf::SortedMap => {
-                crate::simd::append(self.0, bytes);
+                crate::simd::append(self.out, bytes);
                 Ok(())
             }
         }
@@ -35,12 +51,12 @@ impl Sink for WireSink<'_> {
 
     #[inline]
     fn end_list(&mut self, count: usize, start: usize) -> io::Result<()> {
-        wire::check_count(count, self.0.len() - start)
+        wire::check_count(count, self.out.len() - start)
     }
 
     #[inline]
     fn position(&self) -> usize {
-        self.0.len()
+        self.out.len()
     }
 }
 

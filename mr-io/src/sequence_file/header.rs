@@ -8,7 +8,7 @@ use byteorder::{BigEndian, ByteOrder};
 use super::input::Input;
 use super::{Compression, MARKER_LEN, checked_len, invalid};
 use crate::codec::Codec;
-use crate::vint;
+use crate::wire::write_text;
 
 const MAGIC: &[u8] = b"SEQ";
 const VERSION: u8 = 6;
@@ -59,17 +59,17 @@ impl Header {
     /// Everything that comes before the sync marker.
     pub(super) fn bytes_before_marker(&self) -> io::Result<Vec<u8>> {
         let mut out = [MAGIC, &[VERSION]].concat();
-        write_text(&mut out, &self.key_class);
-        write_text(&mut out, &self.value_class);
+        write_text(&mut out, self.key_class.as_bytes())?;
+        write_text(&mut out, self.value_class.as_bytes())?;
         out.push(u8::from(self.compression != Compression::None));
         out.push(u8::from(matches!(self.compression, Compression::Block(_))));
         if let Some(codec) = self.compression.codec() {
-            write_text(&mut out, codec.java_class());
+            write_text(&mut out, codec.java_class().as_bytes())?;
         }
         out.extend((self.metadata.len() as u32).to_be_bytes());
         for (name, value) in &self.metadata {
-            write_text(&mut out, name);
-            write_text(&mut out, value);
+            write_text(&mut out, name.as_bytes())?;
+            write_text(&mut out, value.as_bytes())?;
         }
         check_header_len(out.len() as u64)?;
         Ok(out)
@@ -92,9 +92,4 @@ fn read_text<R: Read + Seek>(input: &mut Input<R>) -> io::Result<String> {
     let len = input.take_len("the length of a name in the header")?;
     check_header_len(input.position() + len as u64)?;
     Ok(String::from_utf8_lossy(input.take(len)?).into_owned())
-}
-
-fn write_text(out: &mut Vec<u8>, text: &str) {
-    vint::write(out, text.len() as i64);
-    out.extend_from_slice(text.as_bytes());
 }

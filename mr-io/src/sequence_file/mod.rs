@@ -55,12 +55,12 @@ mod reader;
 mod syncs;
 mod writer;
 
-use std::fmt::Display;
 use std::io;
 use std::sync::LazyLock;
 use std::thread;
 
 use crate::codec::Codec;
+use crate::error::{at, invalid};
 
 pub use builder::WriterBuilder;
 pub use header::Header;
@@ -107,17 +107,6 @@ impl<F: FnOnce(&mut Vec<u8>) -> io::Result<()>> Append for F {}
 fn default_threads() -> usize {
     static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     if *CORES == 1 { 0 } else { (*CORES).min(4) }
-}
-
-#[cold]
-fn invalid(message: impl Display) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, message.to_string())
-}
-
-/// Puts `place`, such as a file's name, in front of the message of `error`.
-#[cold]
-pub(crate) fn at(place: impl Display, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("{place}: {error}"))
 }
 
 /// A length or count from a file, unless it is negative or past the limit.

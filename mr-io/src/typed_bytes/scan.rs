@@ -3,7 +3,8 @@
 use std::io;
 
 use super::{MAX_DEPTH, MAX_LENGTH, code};
-use crate::wire::{self, invalid};
+use crate::error::invalid;
+use crate::wire;
 
 /// The length of the value at the front of `bytes`, or `None` if more bytes are needed to tell.
 ///

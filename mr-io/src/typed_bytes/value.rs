@@ -5,7 +5,8 @@ use std::io;
 use super::scan::{first_value, too_deep};
 use super::{MAX_DEPTH, code};
 use crate::Text;
-use crate::wire::{self, invalid, take_array};
+use crate::error::invalid;
+use crate::wire::{self, take_array};
 
 /// One typed bytes value. It displays as Java's `toString` of the object that Hadoop decodes.
 #[derive(Debug, Clone, PartialEq)]

@@ -5,6 +5,7 @@ use std::io;
 
 use super::array::print_nested;
 use super::*;
+use crate::error::invalid;
 use crate::typed_bytes::TypedBytesWritable;
 use crate::{Writable, WritableComparable, wire};
 
@@ -214,14 +215,13 @@ impl AnyWritable {
         let [tag] = wire::take_array(input)?;
         if tag != self.class() as u8 {
             let class = Class::ALL.get(usize::from(tag));
-            *self =
-                class.ok_or_else(|| wire::invalid(format_args!("no class has the tag {tag}")))?.new_value();
+            *self = class.ok_or_else(|| invalid(format_args!("no class has the tag {tag}")))?.new_value();
         }
         Ok(())
     }
 
     fn not_a_key(&self) -> io::Error {
-        wire::invalid(format_args!("{} has no order, so it cannot be a key", self.class_name()))
+        invalid(format_args!("{} has no order, so it cannot be a key", self.class_name()))
     }
 }
 
@@ -232,7 +232,7 @@ impl Class {
                 .iter()
                 .filter_map(|class| class.name().strip_prefix("org.apache.hadoop.io."))
                 .collect();
-            wire::invalid(format_args!(
+            invalid(format_args!(
                 "unknown class {name:?}; the known classes are org.apache.hadoop.io.{{{}}} and {}",
                 known.join(", "),
                 Self::TypedBytes.name()

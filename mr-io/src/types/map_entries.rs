@@ -11,6 +11,7 @@ use std::collections::btree_map::Entry;
 use std::{io, mem};
 
 use super::any::Class;
+use crate::error::invalid;
 use crate::{AnyWritable, Writable, WritableComparable, java, wire};
 
 const FIXED_IDS: [(i8, Class); 12] = [
@@ -144,9 +145,7 @@ impl Entries {
 fn read_item(input: &mut &[u8], listed: &[(i8, Class)], depth: u32) -> io::Result<AnyWritable> {
     let id = i8::from_be_bytes(wire::take_array(input)?);
     let (_, class) = FIXED_IDS.iter().chain(listed).find(|(known, _)| *known == id).ok_or_else(|| {
-        wire::invalid(format_args!(
-            "a map entry has the class id {id}, which names no class that can be read"
-        ))
+        invalid(format_args!("a map entry has the class id {id}, which names no class that can be read"))
     })?;
     let mut item = class.new_value();
     match &mut item {

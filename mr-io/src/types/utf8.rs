@@ -2,6 +2,7 @@
 
 use std::{fmt, io};
 
+use crate::error::invalid;
 use crate::{Writable, WritableComparable, java, wire};
 
 /// A string of at most 65,535 bytes, found in old files. Prefer [`Text`](crate::Text).
@@ -21,7 +22,7 @@ impl UTF8 {
         self.encode(text);
         match self.0.len() {
             0..=Self::MAX_LEN => Ok(()),
-            len => Err(wire::invalid(format_args!("a UTF8 holds at most 65,535 bytes, not {len}"))),
+            len => Err(invalid(format_args!("a UTF8 holds at most 65,535 bytes, not {len}"))),
         }
     }
 
@@ -51,7 +52,7 @@ impl UTF8 {
         while next_code(&mut rest).is_some() {}
         if !rest.is_empty() {
             let position = encoded.len() - rest.len();
-            return Err(wire::invalid(format_args!("a UTF8 is not valid at byte {position}")));
+            return Err(invalid(format_args!("a UTF8 is not valid at byte {position}")));
         }
         encoded.clone_into(&mut self.0);
         Ok(())

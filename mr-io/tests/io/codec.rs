@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, Cursor, ErrorKind, Read, Write};
 
-use mr_io::codec::{Codec, Compressor, Decompressor, OrderedPool, ReadAhead};
+use mr_io::codec::{Codec, Compressor, Decompressor, ReadAhead};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sha2::{Digest, Sha256};
@@ -183,11 +183,10 @@ fn reading_ahead_gives_the_bytes_and_then_the_error() {
 }
 
 #[test]
-fn a_pool_reports_a_failed_job_in_its_turn() {
-    let mut pool =
-        OrderedPool::new(3, || |job: &mut u8| if *job == 1 { Err(ErrorKind::Other.into()) } else { Ok(()) });
-    (0..3).for_each(|job| assert_eq!(pool.push(job).unwrap(), None));
-    assert_eq!([(); 4].map(|()| pool.pop().ok()), [Some(Some(0)), None, Some(Some(2)), Some(None)]);
+fn the_legacy_lz4_format_is_named() {
+    // From `printf 'a\n' | lz4 -l`.
+    let error = read(Codec::Lz4, b"\x02\x21\x4c\x18\x03\0\0\0\x20a\n").unwrap_err();
+    assert!(error.to_string().contains("lz4 -l"), "{error}");
 }
 
 fn value() -> impl Strategy<Value = Vec<u8>> {

@@ -115,6 +115,46 @@ fn attributes_that_cannot_round_trip_are_named() {
 }
 
 #[test]
+fn a_record_that_would_come_back_changed_is_not_written() {
+    #[derive(Serialize, Deserialize, Default, Clone)]
+    enum Level {
+        #[default]
+        Low,
+        #[serde(skip)]
+        Unknown,
+        Middle,
+        High,
+    }
+    #[derive(Serialize, Deserialize, Default, Clone)]
+    struct Pair(#[serde(skip_serializing_if = "Option::is_none")] Option<i8>, i8);
+    #[derive(Serialize, Deserialize, Clone)]
+    #[serde(untagged)]
+    enum Untagged {
+        Number(i32),
+    }
+    #[derive(Serialize, Deserialize, Clone)]
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Nothing,
+    }
+    fn refused(record: impl Record, cause: &str) {
+        let mut out = vec![9];
+        assert_error(record.write(&mut out), cause);
+        assert_eq!(out, [9]);
+        assert_error(record.sort_key(&mut out), cause);
+    }
+
+    assert_eq!(wire(&(Level::Low,)), [0]);
+    refused((Level::Middle,), "another variant");
+    refused((Level::High,), "serde(skip)] variant last");
+    refused((Level::Unknown,), "cannot be serialized");
+    assert_eq!(wire(&(Pair(Some(2), 3),)), [1, 2, 3]);
+    refused((Pair(None, 0),), "skip a field always or never");
+    refused(vec![Untagged::Number(1)], "serde(untagged)");
+    refused(Some(Tagged::Nothing), "serde(tag)");
+}
+
+#[test]
 fn hash_tables_are_values_but_not_keys() {
     let (set, map) = ((HashSet::from([1]),), (HashMap::from([(1, 2)]),));
     assert_error(set.sort_key(&mut Vec::new()), "use BTreeMap or BTreeSet");
