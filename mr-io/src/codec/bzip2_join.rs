@@ -10,6 +10,7 @@ use std::io;
 use byteorder::{BigEndian, ByteOrder};
 
 pub(super) const HEADER: &[u8; 4] = b"BZh9";
+pub(super) const BLOCK_MARK: u64 = 0x3141_5926_5359;
 pub(super) const END_MARK: u64 = 0x1772_4538_5090;
 pub(super) const MARK_BITS: u64 = 48;
 pub(super) const CRC_BITS: u64 = 32;

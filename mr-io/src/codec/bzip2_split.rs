@@ -3,19 +3,20 @@
 //! A block belongs to the split in which its mark begins. Marks can occur by chance inside a block, so
 //! a split starts at the first mark whose block decodes, and from there each block must lead to the next.
 //! The search would pass over a damaged block or mark, but the split before reads on into it to finish
-//! its last line, and fails.
+//! its last line, and fails. The CRC that ends a stream shows a lost or repeated block, but only to a
+//! split that has read the stream from its start.
 
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::bzip2_join::{CRC_BITS, END_MARK, HEADER, MARK_BITS, mark_at};
-use super::input::{damaged, truncated};
+use super::bzip2_join::{BLOCK_MARK, CRC_BITS, END_MARK, HEADER, MARK_BITS};
+use super::bzip2_window::Window;
+use super::input::damaged;
 use super::streams::bzip2_cause;
 use super::{Codec, READ_SIZE};
 
-const BLOCK_MARK: u64 = 0x3141_5926_5359;
 /// 900,000 symbols of 20 bits each, and their tables.
 const MAX_BLOCK_BITS: u64 = 19_000_000;
 
@@ -26,6 +27,8 @@ pub(crate) struct Bzip2Split<R> {
     next: Option<u64>,
     /// Blocks from this byte on belong to later splits.
     end: u64,
+    /// The CRC of the stream's blocks so far, unless the stream began before the split.
+    stream_crc: Option<u32>,
     shifted: Vec<u8>,
     plain: Cursor<Vec<u8>>,
     decoded: u64,
@@ -39,9 +42,10 @@ impl<R: Read + Seek> Bzip2Split<R> {
         let start = if range.start == 0 { 0 } else { past_header(range.start) };
         file.seek(SeekFrom::Start(start))?;
         let mut split = Self {
-            window: Window { file, bytes: Vec::new(), start },
+            window: Window::new(file, start),
             next: None,
             end: past_header(range.end),
+            stream_crc: None,
             shifted: Vec::new(),
             plain: Cursor::default(),
             decoded: 0,
@@ -84,6 +88,7 @@ impl<R: Read> Bzip2Split<R> {
         if !self.window.holds(offset * 8 + 8)? {
             return Ok(None);
         }
+        self.stream_crc = Some(0);
         match self.window.mark(offset * 8)?.to_be_bytes() {
             [_, _, b'B', b'Z', b'h', b'1'..=b'9', ..] => Ok(Some((offset + HEADER.len() as u64) * 8)),
             _ => Err(damaged(Codec::Bzip2, offset, "no stream header")),
@@ -98,16 +103,29 @@ impl<R: Read> Bzip2Split<R> {
                 if at / 8 >= self.end {
                     self.owned.fetch_min(self.decoded, Relaxed);
                 }
-                self.decode_block(at)?
+                self.decode_block(at)??;
+                let block_crc = self.crc_after_mark(at)?;
+                self.stream_crc = self.stream_crc.map(|crc| crc.rotate_left(1) ^ block_crc);
+                Ok(())
             }
             END_MARK => {
-                // This fails if the CRC is cut short.
-                self.window.mark(at + CRC_BITS)?;
+                let stated = self.crc_after_mark(at)?;
+                if self.stream_crc.is_some_and(|crc| crc != stated) {
+                    return Err(damaged(
+                        Codec::Bzip2,
+                        at / 8,
+                        "a stream's checksum does not match its blocks",
+                    ));
+                }
                 self.next = self.enter_stream((at + MARK_BITS + CRC_BITS).div_ceil(8))?;
                 Ok(())
             }
             _ => Err(damaged(Codec::Bzip2, at / 8, "no block mark")),
         }
+    }
+
+    fn crc_after_mark(&mut self, at: u64) -> io::Result<u32> {
+        Ok(self.window.mark(at + CRC_BITS)? as u32)
     }
 
     /// Decodes the block at bit `at` into `plain`. The outer error is the file's, the inner the data's.
@@ -170,81 +188,3 @@ impl<R: Read> Read for Bzip2Split<R> {
         }
     }
 }
-
-/// A part of the file in memory, addressed by bit from the start of the file.
-struct Window<R> {
-    file: R,
-    bytes: Vec<u8>,
-    /// The offset of the first of `bytes`.
-    start: u64,
-}
-
-impl<R: Read> Window<R> {
-    fn end(&self) -> u64 {
-        self.start + self.bytes.len() as u64
-    }
-
-    /// Reads on until all bits before `bit` are at hand, if the file has them.
-    #[inline]
-    fn holds(&mut self, bit: u64) -> io::Result<bool> {
-        while self.end() * 8 < bit {
-            if self.file.by_ref().take(READ_SIZE as u64).read_to_end(&mut self.bytes)? == 0 {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// Lets go of the bytes before `bit`, once they are enough to be worth moving the rest.
-    fn forget_before(&mut self, bit: u64) {
-        let count = (bit / 8).min(self.end()) - self.start;
-        if count >= READ_SIZE as u64 {
-            self.bytes.drain(..count as usize);
-            self.start += count;
-        }
-    }
-
-    fn peek(&self, at: u64) -> u64 {
-        mark_at(&self.bytes, at - self.start * 8)
-    }
-
-    /// The 48 bits from `at`, which the file must have.
-    fn mark(&mut self, at: u64) -> io::Result<u64> {
-        if self.holds(at + MARK_BITS)? { Ok(self.peek(at)) } else { Err(self.truncated()) }
-    }
-
-    /// The first of `bits` at which a mark of either kind begins.
-    fn find_mark(&mut self, bits: Range<u64>) -> io::Result<Option<u64>> {
-        for byte in bits.start / 8..bits.end.div_ceil(8) {
-            if !self.holds(byte * 8 + MARK_BITS)? {
-                break;
-            }
-            // Any mark that begins in this byte covers the next one, which rules out most places at once.
-            if !SECOND_BYTES[usize::from(self.bytes[(byte + 1 - self.start) as usize])] {
-                continue;
-            }
-            for at in bits.start.max(byte * 8)..bits.end.min(byte * 8 + 8) {
-                if self.holds(at + MARK_BITS)? && matches!(self.peek(at), BLOCK_MARK | END_MARK) {
-                    return Ok(Some(at));
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    fn truncated(&self) -> io::Error {
-        truncated(Codec::Bzip2, self.end())
-    }
-}
-
-/// Which values the byte after the one in which a mark begins can have.
-static SECOND_BYTES: [bool; 256] = {
-    let mut possible = [false; 256];
-    let mut shift = MARK_BITS - 16;
-    while shift < MARK_BITS - 8 {
-        possible[(BLOCK_MARK >> shift) as u8 as usize] = true;
-        possible[(END_MARK >> shift) as u8 as usize] = true;
-        shift += 1;
-    }
-    possible
-};

@@ -27,6 +27,7 @@
 mod blocks;
 mod bzip2_join;
 mod bzip2_split;
+mod bzip2_window;
 mod compressor;
 mod decompressor;
 mod deflate;

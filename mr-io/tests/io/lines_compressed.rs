@@ -125,6 +125,20 @@ fn a_damaged_bzip2_file_fails_in_some_split_or_reads_right() {
     assert!(failures > file.len() / 2);
 }
 
+#[test]
+fn a_split_checks_the_checksum_of_each_stream_that_it_reads_whole() {
+    let (_, stream) = three_blocks();
+    for mut damaged in [stream.clone(), compress(Codec::Bzip2, b"")] {
+        // Only the last byte holds padding.
+        *damaged.iter_mut().nth_back(1).unwrap() ^= 1;
+        let file = [&stream[..], &damaged, &stream].concat();
+        for start in [0, 10] {
+            let error = read_split(&file, start..file.len() as u64 - 1, &options(Codec::Bzip2)).unwrap_err();
+            assert!(error.to_string().contains("checksum"), "{error}");
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
