@@ -114,7 +114,7 @@ impl Configuration {
     }
 
     /// Sets `key` and records where the value came from, for error messages.
-    pub fn set_from(&mut self, key: impl AsRef<str>, value: impl Display, source: Source) {
+    pub(crate) fn set_from(&mut self, key: impl AsRef<str>, value: impl Display, source: Source) {
         let (spelling, key) = (trim(key.as_ref()), canonical(key.as_ref()));
         let set_as = (spelling != key).then(|| spelling.to_owned());
         self.state_mut().entries.insert(key.to_owned(), Entry { value: value.to_string(), source, set_as });

@@ -89,6 +89,8 @@ pub(crate) fn write_short_text(out: &mut Vec<u8>, bytes: &[u8]) -> io::Result<()
 }
 
 /// Fails if `bytes` bytes are too few for a list of `count` elements.
+///
+/// A reader asks first with the bytes that are left, and then with those that the list took.
 #[inline]
 pub(crate) fn check_count(count: usize, bytes: usize) -> io::Result<()> {
     if count.saturating_sub(bytes) > MAX_EMPTY_ELEMENTS {

@@ -253,7 +253,9 @@ impl<'de, S: Source<'de>> Elements<'_, S> {
     /// Runs a visitor that must use up the list, or the next field would be read from the wrong place.
     #[inline]
     fn visit_all<T>(mut self, visit: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (count, available) = (self.left.unwrap_or(0), self.parent.source.rest().len());
         let value = visit(&mut self)?;
+        wire::check_count(count, available - self.parent.source.rest().len())?;
         if self.advance()? {
             Err(Error::new("a list has more elements than its type takes"))
         } else {

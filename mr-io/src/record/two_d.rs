@@ -70,6 +70,7 @@ impl<'de, T: Deserialize<'de>> DeserializeSeed<'de> for Rows<T> {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         let count = self.lengths.iter().fold(0usize, |sum, &length| sum.saturating_add(length as usize));
+        wire::check_count(count, count.saturating_mul(size_of::<T>())).map_err(de::Error::custom)?;
         deserializer.deserialize_tuple(count, self)
     }
 }

@@ -35,8 +35,10 @@ impl<T: Writable> Writable for ArrayWritable<T> {
 
     fn read_fields(&mut self, input: &mut &[u8]) -> io::Result<()> {
         let count = wire::read_length(input)?;
-        wire::check_count(count, input.len())?;
-        read_elements(&mut self.0, count, input)
+        let available = input.len();
+        wire::check_count(count, available)?;
+        read_elements(&mut self.0, count, input)?;
+        wire::check_count(count, available - input.len())
     }
 
     fn print(&self, out: &mut Vec<u8>) {
@@ -74,7 +76,8 @@ impl<T: Writable> Writable for TwoDArrayWritable<T> {
             total = total.saturating_add(count);
             wire::check_count(total, available)?;
             read_elements(row, count, input)
-        })
+        })?;
+        wire::check_count(total, available - input.len())
     }
 
     fn print(&self, out: &mut Vec<u8>) {

@@ -171,6 +171,22 @@ fn bad_bytes_name_their_fault() {
 }
 
 #[test]
+fn bytes_after_a_list_do_not_raise_its_limit_on_empty_elements() {
+    let list = |count: i32| [&count.to_be_bytes()[..], &[0; 8]].concat();
+    let table = |count| [&[0, 0, 0, 1], &list(count)[..]].concat();
+    let results = |count| {
+        [
+            Vec::<()>::new().read_fields(&mut &list(count)[..]),
+            ArrayWritable::<NullWritable>::default().read_fields(&mut &list(count)[..]),
+            TwoDArrayWritable::<NullWritable>::default().read_fields(&mut &table(count)[..]),
+            record::read::<TwoDArrayWritable<()>>(&mut &table(count)[..]).map(drop),
+        ]
+    };
+    results(65_536).into_iter().for_each(Result::unwrap);
+    results(65_537).into_iter().for_each(|result| assert_error(result, "cannot be held in 0 bytes"));
+}
+
+#[test]
 fn whatever_depth_is_written_can_be_read() {
     #[derive(Serialize, Deserialize)]
     struct Chain(Option<Box<Chain>>);
