@@ -82,6 +82,10 @@ pub(super) fn java_conf(
     DEFAULTS.iter().for_each(|(key, value)| conf.set_if_unset(key, value));
     conf.set("mapreduce.framework.name", "yarn");
     conf.set(crate::settings::REDUCES, job.reducers());
+    if job.reducers() > 0 {
+        // A new application master would keep such a job's finished maps, but not their receipts.
+        conf.set("yarn.app.mapreduce.am.job.recovery.enable", false);
+    }
     for key in ["mapreduce.map.memory.mb", "mapreduce.reduce.memory.mb"] {
         conf.set(key, container_mb(ours, key, resources)?);
     }
