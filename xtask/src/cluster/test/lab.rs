@@ -104,8 +104,11 @@ impl<'a> Lab<'a> {
     }
 
     fn check_nothing_is_staged(&self) -> Result<()> {
-        let listing = self.run("mr fs -ls $H .mr/jobs")?;
+        let listing = self.run("mr fs -ls $H")?;
         ensure!(!listing.contains("job_"), "the job left files behind:\n{listing}");
+        // Other jobs may be running on the cluster, or none.
+        let outlines = self.run("mr fs -cat '.mr/jobs/*/outline.json' || true")?;
+        ensure!(!outlines.contains(&self.remote), "the job left its folder in .mr/jobs");
         Ok(())
     }
 
