@@ -11,7 +11,7 @@ use crate::Task;
     note = "implement `Partitioner<{K}, {V}>`, or pass `|key: &{K}, value: &{V}, partitions: usize| ...`"
 )]
 pub trait Partitioner<K, V>: Send + 'static {
-    /// Called once before the first record, when there is more than one reducer.
+    /// Called on a fresh clone before each map task's first record, when there is more than one reducer.
     fn setup(&mut self, _task: &Task) -> Result<()> {
         Ok(())
     }

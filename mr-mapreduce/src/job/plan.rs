@@ -155,12 +155,16 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> MapReduce<K
         })?)
     }
 
-    fn collector(&self, task: &Task, input_bytes: u64) -> Result<Box<dyn Collect<K, V>>> {
+    fn encoder(&self, task: &Task) -> Result<Encoder<K, V>> {
         let mapping = &self.mapping;
         let mut partitioner = mapping.partitioner.as_ref().filter(|_| task.reducers() > 1).map(|new| new());
         partitioner.as_mut().map(|partitioner| partitioner.setup(task)).transpose()?;
-        let encoder = Encoder::new(mapping.order.clone(), partitioner, task.reducers());
-        let shuffle = Shuffle { task: task.clone(), encoder, input_bytes };
+        Ok(Encoder::new(mapping.order.clone(), partitioner, task.reducers()))
+    }
+
+    fn collector(&self, task: &Task, input_bytes: u64) -> Result<Box<dyn Collect<K, V>>> {
+        let mapping = &self.mapping;
+        let shuffle = Shuffle { task: task.clone(), encoder: self.encoder(task)?, input_bytes };
         Ok(match &mapping.combiner {
             Some(combining) => combining(shuffle, mapping.combiner_grouping.clone()),
             None => shuffle.plain(),
@@ -196,7 +200,11 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Plan for Ma
             return map_to_output(mapper, self.map_output()?, &mut tasks);
         }
         let mut collector = self.collector(first, input_bytes)?;
-        for task in tasks {
+        for (offset, task) in tasks.enumerate() {
+            // A partitioner may keep state or look at its split, and batches must not show in the output.
+            if offset > 0 {
+                *collector.encoder() = self.encoder(&task)?;
+            }
             mapper.run(&mut Context::shuffling(&task, collector.as_mut()))?;
         }
         collector.finish()

@@ -1,7 +1,9 @@
-//! Which records share a `reduce` call.
+//! Which records share a reducer, and a `reduce` call.
 
 use mr_mapreduce::prelude::*;
 use mr_mapreduce::testing::Driver;
+
+use crate::sandbox::Sandbox;
 
 #[test]
 fn a_grouping_comparator_can_part_keys_that_sort_as_equal() {
@@ -14,5 +16,24 @@ fn a_grouping_comparator_can_part_keys_that_sort_as_equal() {
         let job = stages.group_by(Text::cmp).reducer(Sum).output(TextOutputFormat).build().unwrap();
         let driver = Driver::<_, _, Text, LongWritable>::job(job).unwrap();
         assert_eq!(driver.lines("to to be not").run().unwrap().text(), "to\t2\nbe\t1\nnot\t1\n");
+    }
+}
+
+#[test]
+fn each_map_has_a_fresh_partitioner_whatever_the_batches() {
+    for slots in [1, 4] {
+        let mut sandbox = Sandbox::new();
+        sandbox.conf.set("mr.slots", slots);
+        ["a", "b", "c"].iter().for_each(|name| sandbox.write(name, format!("{name}1 {name}2 {name}3\n")));
+        let mut dealt = 0;
+        let in_turn = move |_: &Text, _: &LongWritable, partitions: usize| {
+            dealt += 1;
+            dealt % partitions
+        };
+        let stages = Job::builder(&sandbox.conf, "deal").input(TextInputFormat).mapper(TokenCounter);
+        let job = stages.partitioner(in_turn).combiner(Sum).reducers(2).output(TextOutputFormat).build();
+        let counters = job.unwrap().wait_for_completion(false).unwrap().counters;
+        assert_eq!(sandbox.parts()[0], b"a2\t1\nb2\t1\nc2\t1\n", "{slots} slots");
+        assert_eq!(counters.value(TaskCounter::MapOutputRecords), 9);
     }
 }
