@@ -16,7 +16,7 @@ import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
 
 /**
- * Hadoop's side of mr-io/examples/seq_bench.rs: the same arguments, records and output.
+ * Hadoop's side of mr-examples/examples/seq_bench.rs: the same arguments, records and output.
  *
  * <p>It keeps no checksum files, and its clock starts once the settings and file system are loaded.
  */

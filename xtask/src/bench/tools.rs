@@ -69,8 +69,7 @@ impl Tools {
         }
         let program = match name {
             "mr" | "mr-examples" => quote(build::release()?.join(name)),
-            "bench_jobs" => example("mr-examples", name)?,
-            "seq_bench" => example("mr-io", name)?,
+            "bench_jobs" | "seq_bench" => quote(build::release_example(name)?),
             "python" => quote(python::interpreter(&[DUCKDB, POLARS])?),
             "python-spark" => quote(python::interpreter(&[PYSPARK])?),
             "python-mrjob" => quote(python::interpreter(&[MRJOB, SETUPTOOLS])?),
@@ -83,11 +82,6 @@ impl Tools {
         self.programs.insert(name.to_owned(), program.clone());
         Ok(program)
     }
-}
-
-fn example(package: &str, name: &str) -> Result<String> {
-    shell::run(&mut shell::cargo(&format!("build --release --package {package} --example {name}")))?;
-    Ok(quote(shell::target_dir().join("release/examples").join(name)))
 }
 
 /// One word for `sh`.

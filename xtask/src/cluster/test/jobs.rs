@@ -94,7 +94,7 @@ pub(super) fn large_record(lab: &Lab) -> Result<()> {
 
 /// A comparator that finds different keys equal, extra outputs, a side archive and a custom committer.
 pub(super) fn custom_parts(lab: &Lab) -> Result<()> {
-    shell::run(&mut shell::cargo("build --release --quiet --package mr-examples --example custom_parts"))?;
+    crate::build::release_example("custom_parts")?;
     lab.write_lines("words", 50_000, |n, random| {
         format!("{}{} the", ["w", "W"][n as usize % 2], random % 99)
     })?;

@@ -8,9 +8,9 @@ use std::io;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use mr_io::Text;
-use mr_io::codec::Codec;
-use mr_io::sequence_file::{Compression, Reader, Writer};
+use mr_mapreduce::io::Text;
+use mr_mapreduce::io::codec::Codec;
+use mr_mapreduce::io::sequence_file::{Compression, Reader, Writer};
 
 const USAGE: &str = "usage: seq_bench write FILE RECORDS none|record|block CODEC\n       seq_bench read FILE";
 
