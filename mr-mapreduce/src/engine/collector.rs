@@ -65,8 +65,11 @@ pub(crate) struct Sorter {
 impl Sorter {
     #[inline(always)]
     pub(crate) fn push(&mut self, partition: usize, key: &[u8], value: &[u8]) -> Result<()> {
-        self.buffer.push(partition, key, value)?;
-        if self.buffer.is_full() { self.runs.add(&mut self.buffer) } else { Ok(()) }
+        // A record that would overflow the buffer starts the next run, so that the buffer need not grow.
+        if !self.buffer.has_room_for(key.len() + value.len()) {
+            self.runs.add(&mut self.buffer)?;
+        }
+        self.buffer.push(partition, key, value)
     }
 
     pub(crate) fn finish(mut self) -> Result<Vec<Segment>> {

@@ -78,10 +78,9 @@ impl Groups {
         let number = self.log.group_of.len() as u32;
         make_room(&mut self.log.group_of, 1, self.limit / size_of::<u32>());
         self.log.group_of.push(FIRST);
-        let batch_is_full = self.queue.push(table_key, Logged { number, offset });
+        let table_is_full = self.queue.push(table_key, Logged { number, offset }) && self.absorb();
         let enough = (LOG_BYTES_PER_KEY * self.log.firsts.len()).max(CACHED_LOG_BYTES).min(self.limit);
-        self.log.values.len() + size_of_val(&self.log.group_of[..]) >= enough
-            || batch_is_full && self.absorb()
+        table_is_full || self.log.values.len() + size_of_val(&self.log.group_of[..]) >= enough
     }
 
     /// Returns whether the table is full.

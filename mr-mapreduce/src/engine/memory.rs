@@ -55,7 +55,8 @@ pub(crate) fn large_vec<T>(capacity: usize) -> Vec<T> {
 pub(crate) fn make_room<T>(vec: &mut Vec<T>, more: usize, ceiling: usize) {
     #[cold]
     fn grow<T>(vec: &mut Vec<T>, more: usize, ceiling: usize) {
-        let mut larger = large_vec((vec.capacity().max(512) * 8).min(ceiling).max(vec.len() + more));
+        let usual = (vec.capacity().max(512) * 8).min(ceiling).max(vec.len() + vec.len() / 4);
+        let mut larger = large_vec(usual.max(vec.len() + more));
         larger.append(vec);
         *vec = larger;
     }

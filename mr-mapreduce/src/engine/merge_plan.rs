@@ -28,7 +28,10 @@ pub(crate) fn merge_segments(task: &Task, mut segments: Vec<Segment>, keys: NewK
     }
     let records: u64 = segments.iter().map(|segment| segment.records).sum();
     let helpers = task.spare_threads().min(segments.len() / 2);
-    if helpers == 0 || records < RECORDS_WORTH_A_THREAD {
+    // Blocks wait for the reducer outside the budget, so they must be small.
+    let has_large_blocks =
+        segments.iter().any(|segment| segment.buffer_bytes() > 2 * task.settings().block_bytes);
+    if helpers == 0 || records < RECORDS_WORTH_A_THREAD || has_large_blocks {
         return open(task, &segments, keys);
     }
     let ahead = |group| MergeAhead::start(open(task, group, keys)?, task.settings().block_bytes);

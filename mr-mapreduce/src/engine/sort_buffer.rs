@@ -55,8 +55,8 @@ impl SortBuffer {
     }
 
     #[inline(always)]
-    pub(crate) fn is_full(&self) -> bool {
-        self.records.len() + self.entries.len() * self.entry_cost >= self.limit
+    pub(crate) fn has_room_for(&self, bytes: usize) -> bool {
+        self.records.len() + self.entries.len() * self.entry_cost + bytes + MAX_HEADER_BYTES <= self.limit
     }
 
     /// Swaps vectors with an empty buffer, to reuse memory that is already mapped.

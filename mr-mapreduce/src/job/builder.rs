@@ -176,7 +176,8 @@ impl<K: Writable, V: Writable, KO: Writable, VO: Writable> Stages<K, V, KO, VO> 
         self
     }
 
-    /// Like [`group_by`](Self::group_by), for the combiner, which otherwise groups keys that sort as equal.
+    /// Like [`group_by`](Self::group_by), for the combiner, which otherwise groups equal keys, or
+    /// those that [`sort_by`](Self::sort_by) finds equal.
     pub fn combine_by(mut self, compare: impl Fn(&K, &K) -> Ordering + Send + Sync + 'static) -> Self {
         self.mapping.combiner_grouping = Some(Arc::new(compare));
         self

@@ -37,3 +37,25 @@ fn each_map_has_a_fresh_partitioner_whatever_the_batches() {
         assert_eq!(counters.value(TaskCounter::MapOutputRecords), 9);
     }
 }
+
+#[test]
+fn a_combiner_that_grows_its_input_loses_nothing_in_later_passes() {
+    let mut sandbox = Sandbox::new();
+    for (key, value) in [("mr.slots", "1"), ("mr.memory", "1m"), ("mr.combine.passes", "2")] {
+        sandbox.conf.set(key, value);
+    }
+    sandbox.write(
+        "a",
+        (0..20_000).map(|n| format!("{:width$}\tx\n", n % 100, width = n % 2 * 20)).collect::<String>(),
+    );
+    let pad = reduce_fn(|key: &Text, values: &mut Values<Text, Text>, cx: &mut Context<Text, Text>| {
+        while values.next()?.is_some() {
+            cx.write(key, "xxxxxxxxxxxxxxxxxxxx")?;
+        }
+        Ok(())
+    });
+    let stages = Job::builder(&sandbox.conf, "pad").input(KeyValueTextInputFormat).mapper(Identity);
+    let report =
+        stages.combiner(pad).output(TextOutputFormat).build().unwrap().wait_for_completion(false).unwrap();
+    assert_eq!(report.counters.value(TaskCounter::ReduceInputRecords), 20_000);
+}
