@@ -13,11 +13,11 @@ use crate::{Context, Reducer, Values};
 #[doc(alias = "IntSumReducer", alias = "LongSumReducer")]
 pub struct Sum;
 
-/// Emits each key with the least of its values.
+/// Emits each key with the least of its values. A NaN that has no order counts only if all are.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Min;
 
-/// Emits each key with the greatest of its values.
+/// Emits each key with the greatest of its values. A NaN that has no order counts only if all are.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Max;
 
@@ -77,7 +77,8 @@ macro_rules! extreme {
 
             #[inline(always)]
             fn fold(&self, best: &mut V, value: &V) {
-                if *value $beats *best {
+                // A leading NaN would hide the values after it, and which one leads depends on the splits.
+                if *value $beats *best || V::partial_cmp(best, best).is_none() {
                     best.clone_from(value);
                 }
             }
@@ -91,3 +92,22 @@ macro_rules! extreme {
 
 extreme!(Min, <);
 extreme!(Max, >);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_nan_hides_no_value_wherever_it_stands() {
+        for place in 0..3 {
+            let mut values = vec![1.0, 2.0];
+            values.insert(place, f64::NAN);
+            let (mut least, mut most) = (values[0], values[0]);
+            for value in &values[1..] {
+                Reducer::<i32, f64>::fold(&Min, &mut least, value);
+                Reducer::<i32, f64>::fold(&Max, &mut most, value);
+            }
+            assert_eq!((least, most), (1.0, 2.0), "{values:?}");
+        }
+    }
+}
