@@ -4,10 +4,11 @@
 
 use std::num::NonZero;
 
+use mr_mapreduce::io::fs::FileStatus;
 use mr_mapreduce::prelude::*;
 
 use crate::support::args::set_paths;
-use crate::support::tera::{KEY_LEN, TeraInputFormat, TeraOutputFormat, TeraReader};
+use crate::support::tera::{KEY_LEN, RECORD_LEN, TeraInputFormat, TeraOutputFormat};
 
 const CUTS: &str = "terasort.cuts";
 
@@ -32,26 +33,42 @@ pub(crate) fn job(conf: &Configuration) -> Result<Job> {
         .build()
 }
 
-/// The keys at the start of a few evenly spaced splits.
+/// The ranks of `keys` keys in all, from the start of a few evenly spaced splits.
+struct Sample {
+    places: usize,
+    keys: usize,
+}
+
+impl FileInputFormat for Sample {
+    type Key = u128;
+    type Value = ();
+
+    fn cut(&self, files: &[FileStatus], job: &JobContext) -> Result<Vec<FileSplit>> {
+        let splits = TeraInputFormat { whole_files: false }.cut(files, job)?;
+        let places = self.places.min(splits.len()).max(1);
+        let bytes = (self.keys / places).max(1).saturating_mul(RECORD_LEN) as u64;
+        let chosen = splits.iter().step_by((splits.len() / places).max(1)).take(places);
+        Ok(chosen.map(|split| FileSplit { length: split.length.min(bytes), ..split.clone() }).collect())
+    }
+
+    fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<u128, ()>>> {
+        Ok(Box::new(Ranks(FixedLengthRecordReader::open(split, task, RECORD_LEN)?)))
+    }
+}
+
+struct Ranks(FixedLengthRecordReader);
+
+impl RecordReader<u128, ()> for Ranks {
+    fn next(&mut self, key: &mut u128, _: &mut ()) -> Result<bool> {
+        Ok(self.0.next_record()?.map(|(_, record)| *key = rank(record)).is_some())
+    }
+}
+
 fn sample(conf: &Configuration) -> Result<Vec<u128>> {
     let setting = |key, default| conf.get_parsed(key).map(|set| set.map_or(default, NonZero::<usize>::get));
-    let fs = file_systems(conf)?;
-    let mut splits = Vec::new();
-    for file in list_input_files(conf, fs.as_ref(), &|_| true)? {
-        let ranges = split_ranges(file.len, split_size(conf, file.block_size)?);
-        splits.extend(ranges.map(|(start, length)| FileSplit { path: file.path.clone(), start, length }));
-    }
-    let places = setting("mapreduce.terasort.num.partitions", 10)?.min(splits.len()).max(1);
-    let keys_per_place = (setting("mapreduce.terasort.partitions.sample", 100_000)? / places).max(1);
-    let mut keys = Vec::new();
-    for split in splits.iter().step_by((splits.len() / places).max(1)).take(places) {
-        let mut reader = TeraReader::new(fs.open(&split.path)?, split)?;
-        for _ in 0..keys_per_place {
-            let Some(record) = reader.next_record()? else { break };
-            keys.push(rank(record));
-        }
-    }
-    Ok(keys)
+    let places = setting("mapreduce.terasort.num.partitions", 10)?;
+    let keys = setting("mapreduce.terasort.partitions.sample", 100_000)?;
+    InputSampler::Split { samples: keys, max_splits: places }.sample(conf, &Sample { places, keys })
 }
 
 /// The first key of each partition after the first.

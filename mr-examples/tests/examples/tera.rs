@@ -63,11 +63,9 @@ fn terasort_spills_within_a_small_budget() {
 fn a_partial_record_is_refused() {
     let sandbox = Sandbox::with_input([b'x'; 250]);
     for program in ["terasort", "terasort -D mapreduce.job.reduces=2", "teravalidate"] {
-        sandbox.fails(
-            1,
-            &format!("{program} in out"),
-            "/in ends in a partial record: 50 of 100 bytes, at byte 200",
-        );
+        for cause in ["/in", "partial record at byte 200: 50 of 100 bytes"] {
+            sandbox.fails(1, &format!("{program} in out"), cause);
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{Task, permanent, settings};
 const RECORD_LENGTH: &str = "fixedlengthinputformat.record.length";
 const MAX_RECORD_BYTES: usize = 1 << 30;
 /// Small enough to stay in the processor's cache between the read and the mapper.
-const BUFFER_BYTES: usize = 256 << 10;
+const BUFFER_BYTES: usize = 128 << 10;
 
 /// Reads records of `fixedlengthinputformat.record.length` bytes, keyed by offset.
 ///

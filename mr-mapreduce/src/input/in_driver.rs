@@ -1,6 +1,6 @@
 //! Reads input in the driver, without a job.
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use mr_conf::Configuration;
 
 use super::{InputFormat, Split};
@@ -55,10 +55,12 @@ impl<'a, I: InputFormat> DriverInput<'a, I> {
         split: &I::Split,
         mut visit: impl FnMut(&I::Key, &I::Value) -> Result<bool>,
     ) -> Result<()> {
-        let task = Task::untracked(&self.job, Split::new(split)?);
-        let mut reader = self.format.record_reader(split, &task)?;
+        let shown = Split::new(split)?;
+        let task = Task::untracked(&self.job, shown.clone());
+        let name = || shown.to_string();
+        let mut reader = self.format.record_reader(split, &task).with_context(name)?;
         let (mut key, mut value) = Default::default();
-        while reader.next(&mut key, &mut value)? && visit(&key, &value)? {}
+        while reader.next(&mut key, &mut value).with_context(name)? && visit(&key, &value)? {}
         Ok(())
     }
 }
