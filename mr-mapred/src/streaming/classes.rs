@@ -103,8 +103,8 @@ classes!(PartitionerClass {
 
 classes!(ComparatorClass {
     KeyField = "mapred.lib.KeyFieldBasedComparator",
-    Natural = "io.Text$Comparator" | "io.BytesWritable$Comparator" | "io.IntWritable$Comparator"
-        | "io.LongWritable$Comparator",
+    Natural = "io.Text$Comparator" | "io.BytesWritable$Comparator",
+    Numeric = "io.IntWritable$Comparator" | "io.LongWritable$Comparator",
     DecreasingLong = "io.LongWritable$DecreasingComparator",
 });
 

@@ -188,6 +188,13 @@ impl<'a> Flags<'a> {
         if self.has("background") {
             warnings.push("-background has no effect: this process drives the job until it ends".into());
         }
+        let aggregates = self.one("reducer").is_some_and(|word| word.eq_ignore_ascii_case("aggregate"));
+        if aggregates && self.has("combiner") {
+            warnings.push("-combiner has no effect: -reducer aggregate brings its own".into());
+        }
+        if self.has("inputreader") && !self.takes_reader() {
+            warnings.push("-inputreader has no effect with this -inputformat: leave that out".into());
+        }
         for (key, flag) in [(INPUT_FORMAT, "inputformat"), (OUTPUT_FORMAT, "outputformat")] {
             if conf.contains(key) && !self.has(flag) {
                 warnings.push(format!("{key} has no effect in Streaming: use -{flag}"));
@@ -264,9 +271,7 @@ impl<'a> Flags<'a> {
                 let (name, value) = part.split_once('=').unwrap_or((part, ""));
                 conf.set(format!("stream.recordreader.{name}"), value);
             }
-            // The reader takes the place of these two formats' own.
-            let class = input.as_deref().and_then(InputClass::find).map(|(_, class)| class);
-            if matches!(class, None | Some(InputClass::KeyValue | InputClass::SequenceFile)) {
+            if self.takes_reader() {
                 input = Some("org.apache.hadoop.streaming.StreamInputFormat".into());
             }
         }
@@ -280,6 +285,12 @@ impl<'a> Flags<'a> {
             conf.set(OUTPUT_FORMAT, output);
         }
         Ok(())
+    }
+
+    /// Whether `-inputreader` takes the place of the input format's own reader.
+    fn takes_reader(&self) -> bool {
+        let class = self.one("inputformat").and_then(InputClass::find).map(|(_, class)| class);
+        matches!(class, None | Some(InputClass::KeyValue | InputClass::SequenceFile | InputClass::Stream))
     }
 
     fn class<C: Class>(&self, flag: &'static str) -> Result<Option<String>> {

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use mr_conf::Configuration;
 use mr_mapreduce::partition::{BinaryPartitioner, TotalOrderPartitioner};
 use mr_mapreduce::stages::{KeyFieldBasedComparator, KeyFieldBasedPartitioner};
@@ -23,7 +23,9 @@ pub(super) fn arrange<T: Cell>(stages: Stages<T, T>, conf: &Configuration) -> Re
     }
     let by_fields = conf.contains(KeyFieldBasedComparator::OPTIONS).then_some(ComparatorClass::KeyField);
     let (stages, ranges) = match ComparatorClass::from_conf(conf, COMPARATOR)?.or(by_fields) {
-        None | Some(ComparatorClass::Natural) => (stages, TotalOrderPartitioner::new()),
+        None | Some(ComparatorClass::Natural | ComparatorClass::Numeric) => {
+            (stages, TotalOrderPartitioner::new())
+        }
         Some(ComparatorClass::DecreasingLong) => {
             let decreasing = |a: &T, b: &T| b.cmp(a);
             (stages.sort_by(decreasing), TotalOrderPartitioner::sorted_by(decreasing))
@@ -45,6 +47,17 @@ pub(super) fn arrange<T: Cell>(stages: Stages<T, T>, conf: &Configuration) -> Re
             stages.partitioner(move |key: &T, _: &T, count| binary.partition(&key.text(), &(), count))
         }
     })
+}
+
+/// A comparator of binary numbers would put the text `10` before `9`.
+pub(super) fn check_text_keys(conf: &Configuration) -> Result<()> {
+    let class = ComparatorClass::from_conf(conf, COMPARATOR)?;
+    ensure!(
+        !matches!(class, Some(ComparatorClass::Numeric | ComparatorClass::DecreasingLong)),
+        "{COMPARATOR} compares binary numbers, but the keys are text; set {} to -n or -nr instead",
+        KeyFieldBasedComparator::OPTIONS
+    );
+    Ok(())
 }
 
 fn ranges_by_fields<T: Cell>(comparator: KeyFieldBasedComparator) -> TotalOrderPartitioner<T> {

@@ -46,6 +46,7 @@ pub fn job(conf: &Configuration) -> Result<Job> {
         conf.set("mapreduce.job.output.value.class", value);
     }
     if classes.are_all_text(&conf)? {
+        order::check_text_keys(&conf)?;
         classes.build::<Text>(&conf)
     } else {
         classes.build::<AnyWritable>(&conf)

@@ -76,3 +76,22 @@ fn sequence_files_pass_between_jobs_and_give_a_total_order() {
     assert_eq!(folder.shell("mv cuts in").0, 0);
     assert_eq!(folder.output("-inputformat SequenceFileInputFormat -mapper cat"), "m\t(null)\n");
 }
+
+#[test]
+fn a_comparator_of_binary_numbers_refuses_text_keys() {
+    for class in ["LongWritable$DecreasingComparator", "LongWritable$Comparator", "IntWritable$Comparator"] {
+        let flags = format!("-mapper cat -D 'mapreduce.job.output.key.comparator.class={class}'");
+        Folder::with_input("9\n10\n").refuses(&flags, &["the keys are text", "-nr"]);
+    }
+}
+
+#[test]
+fn a_flag_that_another_overrides_gets_a_warning() {
+    let folder = Folder::with_input("LongValueSum:a\t1\n");
+    assert!(folder.run("-mapper cat -combiner cat -reducer aggregate").contains("-combiner has no effect"));
+    let reader = "-mapper cat -inputreader StreamXmlRecordReader,begin=L,end=1";
+    assert!(
+        folder.run(&format!("{reader} -inputformat TextInputFormat")).contains("-inputreader has no effect")
+    );
+    assert!(!folder.run(reader).contains("no effect"));
+}
