@@ -3,16 +3,16 @@
 use mr_mapreduce::prelude::*;
 
 use crate::support::args::take_flag;
-use crate::support::named_formats::{NamedInput, named_output, take_job_flags};
+use crate::support::named_formats::{named_input, named_output, take_job_flags};
 
 const USAGE: &str = "join [-r REDUCES] [-inFormat CLASS] [-outFormat CLASS] [-outKey CLASS] [-outValue CLASS]
             [-joinOp inner|outer|override] IN... OUT";
 const OPERATION: &str = "join.operation";
 
 pub(crate) fn job(conf: &Configuration) -> Result<Job> {
-    let (mut join, format) = (Join::new(), NamedInput::from_conf(conf)?);
+    let (mut join, format) = (Join::new(), named_input(conf)?);
     for input in input_paths(conf)? {
-        join = join.source(input, format);
+        join = join.source(input, format.clone());
     }
     let builder = Job::builder(conf, "join");
     match conf.get_or(OPERATION, "inner")?.as_str() {

@@ -3,14 +3,14 @@
 use mr_mapreduce::prelude::*;
 
 use crate::support::args::{number, take_flag};
-use crate::support::named_formats::{NamedInput, named_output, take_job_flags};
+use crate::support::named_formats::{named_input, named_output, take_job_flags};
 
 const USAGE: &str = "sort [-r REDUCES] [-inFormat CLASS] [-outFormat CLASS] [-outKey CLASS] [-outValue CLASS]
             [-totalOrder FREQUENCY SAMPLES MAX_SPLITS] IN OUT";
 const TOTAL_ORDER: &str = "sort.total.order";
 
 pub(crate) fn job(conf: &Configuration) -> Result<Job> {
-    let mut stages = Job::builder(conf, "sorter").input(NamedInput::from_conf(conf)?).mapper(Identity);
+    let mut stages = Job::builder(conf, "sorter").input(named_input(conf)?).mapper(Identity);
     if conf.get_bool(TOTAL_ORDER, false)? {
         stages = stages.partitioner(TotalOrderPartitioner::new());
     }
@@ -35,7 +35,7 @@ pub(crate) fn run(mut conf: Configuration, args: &[String]) -> Result<()> {
                 most => most as usize,
             },
         };
-        let sample = sampler.sample(&conf, &NamedInput::from_conf(&conf)?)?;
+        let sample = sampler.sample(&conf, &named_input(&conf)?)?;
         set_partition_file(&mut conf, temp.join("cuts"));
         TotalOrderPartitioner::new().write_partition_file(&mut conf, sample)?;
         conf.set(TOTAL_ORDER, true);

@@ -72,6 +72,7 @@ fn sort_takes_text_even_when_the_sample_is_empty() {
 fn wrong_arguments_are_refused() {
     let sandbox = Sandbox::with_input("text\n");
     sandbox.fails(2, "sort in out -r", "-r lacks a value");
+    sandbox.fails(2, "sort -r two in out", "not a valid number for -r");
     sandbox.fails(2, "sort -x in out", "-x is unknown");
     sandbox.fails(1, "sort -inFormat Other in out", "KeyValueTextInputFormat");
     sandbox.fails(1, "sort -r 2 -totalOrder 0.1 10 1 in out", "SequenceFile");

@@ -1,11 +1,11 @@
 //! The input formats, all as readers of `AnyWritable`s.
 
 use std::io::Read;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use mr_conf::Configuration;
-use mr_io::codec::Codec;
-use mr_io::fs::Path;
+use mr_io::fs::{FileStatus, Path};
 use mr_io::{AnyWritable, Writable};
 use mr_mapreduce::input::*;
 use mr_mapreduce::{BoxedMapper, JobBuilder, JobContext, Stages, Task};
@@ -30,32 +30,95 @@ pub(super) fn read_into<T: Writable>(
     conf: &Configuration,
     mapper: BoxedMapper<AnyWritable, AnyWritable, T, T>,
 ) -> Result<Stages<T, T>> {
-    Ok(match class(conf)? {
-        InputClass::Text => job.input(Widened(TextInputFormat)).mapper(mapper),
-        InputClass::Stream if ReaderClass::from_conf(conf, READER)? == Some(ReaderClass::Xml) => {
-            job.input(Widened(XmlInputFormat::new(conf)?)).mapper(mapper)
-        }
-        InputClass::KeyValue | InputClass::Stream => {
-            job.input(Widened(KeyValueTextInputFormat)).mapper(mapper)
-        }
-        InputClass::NLine => job.input(Widened(NLineInputFormat)).mapper(mapper),
-        InputClass::FixedLength => job.input(Widened(FixedLengthInputFormat)).mapper(mapper),
-        InputClass::SequenceFile => job.input(AnySequenceFile::new()).mapper(mapper),
-        InputClass::SequenceFileAsText => job.input(Widened(SequenceFileAsTextInputFormat)).mapper(mapper),
-        InputClass::SequenceFileAsBinary => {
-            job.input(Widened(SequenceFileAsBinaryInputFormat)).mapper(mapper)
-        }
-        InputClass::CombineText => job.input(Widened(CombineFileInputFormat(TextInputFormat))).mapper(mapper),
-        InputClass::CombineSequenceFile => {
-            job.input(CombineFileInputFormat(AnySequenceFile::new())).mapper(mapper)
-        }
-        InputClass::Auto => job.input(AutoInputFormat).mapper(mapper),
+    let class = class(conf)?;
+    let format = NamedInputFormat::of_files(class, conf)?;
+    Ok(match class.combines_files() {
+        true => job.input(CombineFileInputFormat(format)).mapper(mapper),
+        false => job.input(format).mapper(mapper),
     })
 }
 
+/// An input format that is chosen at run time, by the name of its Java class.
+///
+/// ```
+/// use mr_mapred::streaming::{NamedInputFormat, named_output_format};
+/// use mr_mapreduce::prelude::*;
+///
+/// let conf = Configuration::new();
+/// let input = NamedInputFormat::new("org.apache.hadoop.mapred.KeyValueTextInputFormat", &conf)?;
+/// let output = named_output_format("MapFileOutputFormat")?;
+/// let job = Job::builder(&conf, "index").input(input).mapper(Identity).output(output);
+/// # anyhow::Ok(())
+/// ```
+#[derive(Clone)]
+pub struct NamedInputFormat(Arc<dyn FileInputFormat<Key = AnyWritable, Value = AnyWritable>>);
+
+impl NamedInputFormat {
+    /// Takes the classes of `-inputformat`, but for those that give several files to a task.
+    pub fn new(name: &str, conf: &Configuration) -> Result<Self> {
+        let (_, class) = InputClass::named(name, "the input format")?;
+        ensure!(!class.combines_files(), "only Streaming can read with {name}");
+        Self::of_files(class, conf)
+    }
+
+    fn of_files(class: InputClass, conf: &Configuration) -> Result<Self> {
+        Ok(Self(match class {
+            InputClass::Text | InputClass::CombineText => Arc::new(Widened(TextInputFormat)),
+            InputClass::Stream if ReaderClass::from_conf(conf, READER)? == Some(ReaderClass::Xml) => {
+                Arc::new(Widened(XmlInputFormat::new(conf)?))
+            }
+            InputClass::KeyValue | InputClass::Stream => Arc::new(Widened(KeyValueTextInputFormat)),
+            InputClass::NLine => Arc::new(Widened(NLineInputFormat)),
+            InputClass::FixedLength => Arc::new(Widened(FixedLengthInputFormat)),
+            InputClass::SequenceFile | InputClass::CombineSequenceFile => Arc::new(AnySequenceFile::new()),
+            InputClass::SequenceFileAsText => Arc::new(Widened(SequenceFileAsTextInputFormat)),
+            InputClass::SequenceFileAsBinary => Arc::new(Widened(SequenceFileAsBinaryInputFormat)),
+            InputClass::Auto => Arc::new(AutoInputFormat),
+        }))
+    }
+}
+
+impl InputClass {
+    fn combines_files(self) -> bool {
+        matches!(self, Self::CombineText | Self::CombineSequenceFile)
+    }
+}
+
+/// The items of a wrapper of `AnyWritable`s whose files are found and cut by the format inside it.
+macro_rules! wraps_format {
+    () => {
+        type Key = AnyWritable;
+        type Value = AnyWritable;
+
+        fn is_splittable(&self, path: &Path) -> bool {
+            self.0.is_splittable(path)
+        }
+
+        fn list(
+            &self,
+            inputs: &[Path],
+            filter: &dyn Fn(&Path) -> bool,
+            job: &JobContext,
+        ) -> Result<Vec<FileStatus>> {
+            self.0.list(inputs, filter, job)
+        }
+
+        fn cut(&self, files: &[FileStatus], job: &JobContext) -> Result<Vec<FileSplit>> {
+            self.0.cut(files, job)
+        }
+    };
+}
+
+impl FileInputFormat for NamedInputFormat {
+    wraps_format!();
+
+    fn open(&self, split: &FileSplit, task: &Task) -> Result<AnyReader> {
+        self.0.open(split, task)
+    }
+}
+
 /// Reads each file as a SequenceFile if it starts like one, and otherwise as lines with their offsets.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct AutoInputFormat;
+struct AutoInputFormat;
 
 impl FileInputFormat for AutoInputFormat {
     type Key = AnyWritable;
@@ -71,24 +134,18 @@ impl FileInputFormat for AutoInputFormat {
     }
 
     fn is_splittable(&self, path: &Path) -> bool {
-        Codec::from_extension(path.name()).is_none_or(Codec::is_splittable)
+        TextInputFormat.is_splittable(path)
     }
 }
 
 struct Widened<I>(I);
 
-impl<I: InputFormat<Key: Widen, Value: Widen>> InputFormat for Widened<I> {
-    type Key = AnyWritable;
-    type Value = AnyWritable;
-    type Split = I::Split;
+impl<I: FileInputFormat<Key: Widen, Value: Widen>> FileInputFormat for Widened<I> {
+    wraps_format!();
 
-    fn splits(&self, job: &JobContext) -> Result<Vec<I::Split>> {
-        self.0.splits(job)
-    }
-
-    fn record_reader(&self, split: &I::Split, task: &Task) -> Result<AnyReader> {
+    fn open(&self, split: &FileSplit, task: &Task) -> Result<AnyReader> {
         let (key, value) = Default::default();
-        Ok(Box::new(WideningReader { reader: self.0.record_reader(split, task)?, key, value }))
+        Ok(Box::new(WideningReader { reader: self.0.open(split, task)?, key, value }))
     }
 }
 

@@ -28,7 +28,8 @@ mod stock;
 mod xml;
 
 pub use flags::{Request, configure};
-pub use input::AutoInputFormat;
+pub use input::NamedInputFormat;
+pub use output::named_output_format;
 pub use pipeline::job;
 
 /// The setting that, when false, keeps the scripts' standard error from being copied to ours.

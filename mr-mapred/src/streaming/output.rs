@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 use mr_conf::Configuration;
-use mr_io::BytesWritable;
+use mr_io::{BytesWritable, Writable, WritableComparable};
 use mr_mapreduce::input::Split;
 use mr_mapreduce::output::*;
 use mr_mapreduce::{Job, JobContext, Stages, Task, permanent};
@@ -17,28 +17,50 @@ pub(super) const LAZY_FORMAT: &str = "mapreduce.output.lazyoutputformat.outputfo
 
 /// Ends `stages` with the output format that `conf` names.
 pub(super) fn write_from<T: Cell>(stages: Stages<T, T>, conf: &Configuration) -> Result<Job> {
-    fn end<T: Cell>(stages: Stages<T, T>, format: impl OutputFormat<T, T>, is_lazy: bool) -> Result<Job> {
-        if is_lazy { stages.output(LazyOutputFormat::new(format)) } else { stages.output(format) }.build()
-    }
     let named = |key| anyhow::Ok(OutputClass::from_conf(conf, key)?.unwrap_or(OutputClass::Text));
     let is_lazy = named(OUTPUT_FORMAT)? == OutputClass::Lazy;
-    match named(if is_lazy { LAZY_FORMAT } else { OUTPUT_FORMAT })? {
-        OutputClass::Text => end(stages, TextOutputFormat, is_lazy),
-        OutputClass::SequenceFile => end(stages, SequenceFileOutputFormat, is_lazy),
-        OutputClass::MultipleText => end(stages, Multiple(TextOutputFormat), true),
-        OutputClass::MultipleSequenceFile => end(stages, Multiple(SequenceFileOutputFormat), true),
-        OutputClass::SequenceFileAsBinary => end(stages, AsBinary, is_lazy),
-        OutputClass::MapFile => end(stages, MapFileOutputFormat, is_lazy),
-        OutputClass::Null => end(stages, NullOutputFormat, is_lazy),
-        OutputClass::Lazy => bail!(conf.invalid(LAZY_FORMAT, "a format other than LazyOutputFormat")),
-    }
+    let format: Box<dyn OutputFormat<T, T>> = match named(if is_lazy { LAZY_FORMAT } else { OUTPUT_FORMAT })?
+    {
+        OutputClass::SequenceFileAsBinary => Box::new(AsBinary),
+        class => match for_any_records(class) {
+            Some(format) => format,
+            None => bail!(conf.invalid(LAZY_FORMAT, "a format other than LazyOutputFormat")),
+        },
+    };
+    if is_lazy { stages.output(LazyOutputFormat::new(format)) } else { stages.output(format) }.build()
+}
+
+/// The output format with this Java class: any of those of `-outputformat` that takes every type of record.
+///
+/// [`NamedInputFormat`](super::NamedInputFormat) has an example.
+pub fn named_output_format<K: WritableComparable, V: Writable>(
+    name: &str,
+) -> Result<Box<dyn OutputFormat<K, V>>> {
+    let (_, class) = OutputClass::named(name, "the output format")?;
+    for_any_records(class).with_context(|| format!("only Streaming can write with {name}"))
+}
+
+fn for_any_records<K: WritableComparable, V: Writable>(
+    class: OutputClass,
+) -> Option<Box<dyn OutputFormat<K, V>>> {
+    Some(match class {
+        OutputClass::Text => Box::new(TextOutputFormat),
+        OutputClass::SequenceFile => Box::new(SequenceFileOutputFormat),
+        OutputClass::MultipleText => Box::new(LazyOutputFormat::new(Multiple(TextOutputFormat))),
+        OutputClass::MultipleSequenceFile => {
+            Box::new(LazyOutputFormat::new(Multiple(SequenceFileOutputFormat)))
+        }
+        OutputClass::MapFile => Box::new(MapFileOutputFormat),
+        OutputClass::Null => Box::new(NullOutputFormat),
+        OutputClass::SequenceFileAsBinary | OutputClass::Lazy => return None,
+    })
 }
 
 /// Hadoop's `MultipleOutputFormat` without a subclass: a map can name its file after its input.
 struct Multiple<F>(F);
 
-impl<T, F: OutputFormat<T, T>> OutputFormat<T, T> for Multiple<F> {
-    fn named_writer(&self, task: &Task, name: &Path) -> Result<Box<dyn RecordWriter<T, T>>> {
+impl<K, V, F: OutputFormat<K, V>> OutputFormat<K, V> for Multiple<F> {
+    fn named_writer(&self, task: &Task, name: &Path) -> Result<Box<dyn RecordWriter<K, V>>> {
         let legs =
             usize::try_from(task.conf().get_int("mapred.outputformat.numOfTrailingLegs", 0)?).unwrap_or(0);
         let Some(input) = task.split().and_then(Split::file).filter(|_| legs > 0) else {

@@ -8,7 +8,7 @@ use mr_io::Writable;
 use mr_io::fs::{FileSystem, FileSystems, Path};
 use mr_io::sequence_file::WriterBuilder;
 use mr_io::typed_bytes::{TypedBytesWritable, value_len, write_writable};
-use mr_mapred::streaming::AutoInputFormat;
+use mr_mapred::streaming::NamedInputFormat;
 use mr_mapreduce::input::{add_input_paths, read_input};
 
 const BLOCK_BYTES: usize = 256 << 10;
@@ -18,7 +18,7 @@ pub(crate) fn dump(args: &[String]) -> Result<()> {
     let (mut conf, pattern) = one_path(args, "mr streaming dumptb PATTERN")?;
     add_input_paths(&mut conf, &pattern);
     let (mut out, mut record) = (BufWriter::with_capacity(BLOCK_BYTES, stdout()), Vec::new());
-    read_input(&conf, &AutoInputFormat, |key, value| {
+    read_input(&conf, &NamedInputFormat::new("AutoInputFormat", &conf)?, |key, value| {
         record.clear();
         write_writable(key, &mut record)?;
         write_writable(value, &mut record)?;
