@@ -11,7 +11,7 @@ use mr_io::fs::{FileStatus, Path};
 use mr_io::{Text, Writable};
 use serde::{Deserialize, Serialize};
 
-use super::{InputSplit, list_input_files, old_split_size, split_ranges, split_size};
+use super::{InputSplit, old_split_size, split_ranges, split_size};
 use crate::JobContext;
 
 /// A range of bytes in a file.
@@ -87,11 +87,6 @@ impl Writable for FileSplit {
     fn print(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(self.to_string().as_bytes());
     }
-}
-
-/// The splits that Hadoop's `FileInputFormat` makes of the job's input paths.
-pub fn file_splits(job: &JobContext, is_splittable: impl Fn(&Path) -> bool) -> Result<Vec<FileSplit>> {
-    cut_files(&list_input_files(job.conf(), job.fs(), &|_| true)?, job, 1, &is_splittable)
 }
 
 pub(super) fn cut_files(

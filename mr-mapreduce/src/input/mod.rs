@@ -24,7 +24,7 @@ pub use combine::{CombineFileInputFormat, CombineFileSplit};
 pub use csv::CsvInputFormat;
 pub(crate) use csv::csv_separator;
 pub use file_format::FileInputFormat;
-pub use file_split::{FileSplit, file_splits};
+pub use file_split::FileSplit;
 pub use fixed_length::{FixedLengthInputFormat, FixedLengthRecordReader};
 pub use format::{InputFormat, InputSplit, RecordReader, Split};
 pub(crate) use in_driver::DriverInput;

@@ -13,6 +13,13 @@ use crate::{Task, settings};
 ///
 /// Files are decompressed according to their extension. `textinputformat.record.delimiter` sets
 /// another line end.
+///
+/// ```
+/// use mr_mapreduce::prelude::*;
+///
+/// let stages = Job::builder(&Configuration::new(), "number lines").input(TextInputFormat).mapper(Identity);
+/// let job = stages.map_only(TextOutputFormat);
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextInputFormat;
 

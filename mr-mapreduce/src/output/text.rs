@@ -9,6 +9,13 @@ use crate::Task;
 /// Writes each record as a line: key, `mapreduce.output.textoutputformat.separator` (a tab), value.
 ///
 /// A `NullWritable` is left out, and so is the separator beside it.
+///
+/// ```
+/// use mr_mapreduce::prelude::*;
+///
+/// let stages = Job::builder(&Configuration::new(), "number lines").input(TextInputFormat).mapper(Identity);
+/// let job = stages.map_only(TextOutputFormat);
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextOutputFormat;
 
