@@ -32,6 +32,11 @@ const HISTORY_DELAY: Duration = Duration::from_secs(15);
 
 pub(crate) fn start(yarn: &Arc<Yarn>, job: &Job, context: JobContext) -> Result<JobHandle> {
     let active = ActiveJob::begin()?;
+    let skips = |task_type| context.settings().retries(task_type).skip_tolerance > 0;
+    anyhow::ensure!(
+        !skips(crate::TaskType::Map) && !skips(crate::TaskType::Reduce),
+        "bad records cannot be skipped on YARN: unset mapreduce.map.skip.maxrecords and mapreduce.reduce.skip.maxgroups"
+    );
     let recipe = Recipe::of(job)?;
     let containers = yarn.containers_for(job.conf())?;
     yarn.prepare_home()?;
