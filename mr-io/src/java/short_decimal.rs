@@ -1,5 +1,7 @@
 //! Numbers of up to eight characters, read as one word with no branch on their length or sign.
 
+use std::hint::select_unpredictable;
+
 use crate::simd::load_prefix;
 
 const fn each_byte(byte: u8) -> u64 {
@@ -19,19 +21,19 @@ pub(super) struct ShortDecimal {
 impl ShortDecimal {
     #[inline(always)]
     pub(super) fn read(text: &[u8]) -> Option<Self> {
-        let negative = *text.first()? == b'-';
-        let text = &text[usize::from(negative)..];
         if !(1..=8).contains(&text.len()) {
             return None;
         }
+        let word = load_prefix(text) as u64 ^ each_byte(b'0');
+        let negative = word as u8 == b'-' ^ b'0';
         // Digit values, right-aligned: the last character is the top byte, and zeros lead.
-        let word = (load_prefix(text) as u64 ^ each_byte(b'0')) << (64 - 8 * text.len());
+        let word = select_unpredictable(negative, word & !0xff, word) << (64 - 8 * text.len());
         let others = (word | (word & each_byte(0x7f)).wrapping_add(each_byte(0x76))) & each_byte(0x80);
-        // Masks of the first byte that is no digit, and of that byte with all before it.
-        let point = ((others & others.wrapping_neg()) >> 7) * 0xff;
-        let through_point = point | point.saturating_sub(1);
+        // Masks of the first byte that is no digit with all before it, and of that byte alone.
+        let through_point = select_unpredictable(others == 0, 0, others ^ others.wrapping_sub(1));
+        let point = through_point ^ through_point >> 8;
         let strays = others & !point | (word ^ each_byte(b'.' ^ b'0')) & point;
-        if (strays != 0) | (text.len() == usize::from(point != 0)) {
+        if strays != 0 || text.len() == usize::from(point != 0) + usize::from(negative) {
             return None;
         }
         let word = word & !through_point | (word << 8) & through_point;
@@ -55,7 +57,7 @@ mod tests {
         let point = unsigned.iter().position(|&byte| byte == b'.');
         let mut digits = unsigned.to_vec();
         point.map(|point| digits.remove(point));
-        (unsigned.len() <= 8 && digits.iter().all(u8::is_ascii_digit)).then_some(())?;
+        (text.len() <= 8 && digits.iter().all(u8::is_ascii_digit)).then_some(())?;
         let digits = str::from_utf8(&digits).ok()?.parse().ok()?;
         Some(ShortDecimal {
             negative: unsigned != text,

@@ -12,6 +12,7 @@ mod part_file;
 mod sequence_file;
 mod temp_folder;
 mod text;
+mod write_behind;
 
 pub use committer::{FileOutputCommitter, OutputCommitter, output_path, set_output_path};
 pub use csv::CsvOutputFormat;

@@ -7,9 +7,10 @@ use mr_conf::Configuration;
 use mr_io::codec::{Codec, Encoder};
 use mr_io::fs::WriteFile;
 
+use super::write_behind::WriteBehind;
 use crate::Task;
 
-const BUFFER_BYTES: usize = 256 << 10;
+pub(super) const BUFFER_BYTES: usize = 256 << 10;
 
 /// The codec of `mapreduce.output.fileoutputformat.compress`, if that is on.
 pub fn output_codec(conf: &Configuration) -> Result<Option<Codec>> {
@@ -27,6 +28,7 @@ pub struct PartFile {
 
 enum Sink {
     Plain(Box<dyn WriteFile>),
+    Behind(WriteBehind),
     Compressed(Box<Encoder<Box<dyn WriteFile>>>),
 }
 
@@ -37,7 +39,8 @@ impl PartFile {
         name.push(codec.map_or("", Codec::extension));
         let file = task.create_output(name)?;
         let sink = match (codec, task.spare_threads()) {
-            (None, _) => Sink::Plain(file),
+            (None, 0) => Sink::Plain(file),
+            (None, _) => Sink::Behind(WriteBehind::start(file)?),
             (Some(codec), 0) => Sink::Compressed(Box::new(codec.writer(file))),
             (Some(codec), spare) => Sink::Compressed(Box::new(codec.parallel_writer(file, spare + 1))),
         };
@@ -56,6 +59,7 @@ impl PartFile {
         self.flush()?;
         match self.sink {
             Sink::Plain(file) => Ok(file.finish()?),
+            Sink::Behind(writer) => writer.finish(),
             Sink::Compressed(encoder) => Ok(encoder.finish()?.finish()?),
         }
     }
@@ -64,6 +68,7 @@ impl PartFile {
     fn flush(&mut self) -> Result<()> {
         match &mut self.sink {
             Sink::Plain(file) => file.write_all(&self.buffer)?,
+            Sink::Behind(writer) => writer.write(&mut self.buffer)?,
             Sink::Compressed(encoder) => encoder.write_all(&self.buffer)?,
         }
         self.buffer.clear();
