@@ -51,6 +51,10 @@ pub trait Reducer<K, V>: Clone + Send + 'static {
     #[doc(hidden)]
     const IS_FOLD: bool = false;
 
+    /// Set if, as a combiner, it gives the same bytes however a key's values are grouped.
+    #[doc(hidden)]
+    const IS_EXACT: bool = false;
+
     #[doc(hidden)]
     fn fold(&self, _total: &mut V, _value: &V) {}
 

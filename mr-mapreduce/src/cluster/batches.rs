@@ -1,6 +1,7 @@
 //! Groups consecutive splits into the batches that one slot runs into one collector.
 //!
 //! The grouping depends on the splits and the settings alone, so that a job's bytes never depend on timing.
+//! The tracker changes it later only where that cannot change the bytes.
 
 use std::sync::Arc;
 

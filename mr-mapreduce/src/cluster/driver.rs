@@ -25,6 +25,8 @@ pub(super) struct Driver {
     pub(super) committer: Box<dyn OutputCommitter>,
     /// The job's own counters, and those of attempts that have succeeded.
     pub(super) counters: Counters,
+    /// Whether an idle slot may take over splits that another has yet to start.
+    pub(super) may_rebalance: bool,
 }
 
 pub(super) fn start(cluster: &Cluster, job: &Job, context: JobContext) -> Result<JobHandle> {
@@ -40,8 +42,17 @@ pub(super) fn start(cluster: &Cluster, job: &Job, context: JobContext) -> Result
     let slots = Arc::clone(&cluster.slots);
     slots.set_waiting(&handle, true);
     let counters = zero_counters(context.reducers() > 0);
-    let driver =
-        Driver { job: context, handle: handle.clone(), events, slots, executor, committer, counters };
+    let may_rebalance = job.plan.is_exact() && !context.settings().in_processes;
+    let driver = Driver {
+        job: context,
+        handle: handle.clone(),
+        events,
+        slots,
+        executor,
+        committer,
+        counters,
+        may_rebalance,
+    };
     let spawned = std::thread::Builder::new().name("job".into()).spawn(move || {
         driver.drive(splits, combined);
         drop(active);

@@ -21,6 +21,8 @@ use crate::{JobCounter, TaskAttemptId, TaskId, TaskType};
 pub(super) const TICK: Duration = Duration::from_millis(50);
 /// How long a stopped attempt has to end before its thread is given up on.
 pub(super) const GRACE: Duration = Duration::from_secs(2);
+/// Less work than this is done before another attempt has filled its tables.
+const WORTH_SHARING: Duration = Duration::from_millis(30);
 /// User code that recurses gets the room it would have on a main thread.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -48,6 +50,7 @@ pub(super) fn run(driver: &mut Driver, task_type: TaskType, work: Vec<Work>) -> 
     let result = catch_panic(|| phase.complete());
     phase.stop_all();
     phase.publish();
+    phase.units.sort_by_key(|unit| unit.first_task);
     result.map(|()| phase.units.into_iter().flat_map(|unit| unit.runs).collect())
 }
 
@@ -56,6 +59,7 @@ impl Phase<'_> {
         let mut next_tick = Instant::now() + TICK;
         while self.tasks_done < self.tasks {
             ensure!(!self.driver.handle.is_killed(), "killed");
+            self.rebalance();
             self.launch_pending()?;
             let event = self.driver.events.recv_timeout(next_tick.saturating_duration_since(Instant::now()));
             if let Ok(Event::Ended(place, outcome)) = event {
@@ -73,6 +77,24 @@ impl Phase<'_> {
             }
         }
         Ok(())
+    }
+
+    /// If a slot would stand idle, queues some tasks of the attempt that has the most left to do.
+    fn rebalance(&mut self) {
+        let is_idle = self.pending.is_empty() && self.running.len() < self.driver.job.settings().slots;
+        // After a failure, the later tasks' attempt numbers may have been used.
+        let donors = self.running.iter().filter(|attempt| attempt.assignment.first.attempt() == 0);
+        if is_idle
+            && self.driver.may_rebalance
+            && let Some(donor) = donors.max_by_key(|attempt| attempt.backlog())
+            && donor.backlog() > WORTH_SHARING
+            && let Some(kept) = donor.give_half_away()
+        {
+            self.driver.handle.update(|report| report.attempts[donor.place].tasks = kept);
+            let unit = self.units[donor.unit].split_off(kept);
+            self.pending.push_back(self.units.len());
+            self.units.push(unit);
+        }
     }
 
     fn launch_pending(&mut self) -> Result<()> {
@@ -157,7 +179,7 @@ impl Phase<'_> {
         let Driver { job, committer, counters, .. } = &mut *self.driver;
         counters.merge(&attempt.live.state.lock().counters);
         counters.check_limits(job.settings().max_counters, job.settings().max_counter_groups)?;
-        let tasks = attempt.assignment.work.tasks();
+        let tasks = self.units[attempt.unit].work.tasks();
         self.tasks_done += tasks;
         (0..tasks).try_for_each(|offset| committer.commit_task(&attempt.assignment.attempt_id(offset)))
     }

@@ -45,6 +45,7 @@ impl<I: InputFormat> InputStage<I> {
         let mapping = Mapping {
             mapper: Arc::new((self.format, Prototype::new(mapper))),
             combiner: None,
+            combines_exactly: true,
             partitioner: None,
             order: Order::Natural,
             grouping: None,
@@ -120,6 +121,7 @@ impl<K: Writable, V: Writable, KO: Writable, VO: Writable> Stages<K, V, KO, VO> 
         K: WritableComparable,
         C: Reducer<K, V> + Combiner<K, V, C::KeyOut, C::ValueOut>,
     {
+        self.mapping.combines_exactly = C::IS_EXACT;
         self.mapping.combiner = Some(collector_for(combiner.into_combiner()));
         self
     }

@@ -32,6 +32,11 @@ pub(crate) trait Plan: Send + Sync {
         false
     }
 
+    /// Whether the job writes the same bytes however its splits are batched.
+    fn is_exact(&self) -> bool {
+        true
+    }
+
     fn key_table(&self) -> Option<Box<dyn KeyTable>> {
         None
     }
@@ -132,6 +137,7 @@ pub(super) type NewPartitioner<K, V> = Arc<dyn Fn() -> Box<dyn Partitioner<K, V>
 pub(super) struct Mapping<K, V> {
     pub(super) mapper: Arc<dyn MapSide<K, V>>,
     pub(super) combiner: Option<NewCollector<K, V>>,
+    pub(super) combines_exactly: bool,
     pub(super) partitioner: Option<NewPartitioner<K, V>>,
     pub(super) order: Order<K>,
     pub(super) grouping: Option<Comparator<K>>,
@@ -186,6 +192,12 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Plan for Ma
 
     fn has_combiner(&self) -> bool {
         self.mapping.combiner.is_some()
+    }
+
+    fn is_exact(&self) -> bool {
+        let Mapping { combiner, combines_exactly, order, combiner_grouping, .. } = &self.mapping;
+        combiner.is_none()
+            || *combines_exactly && matches!(order, Order::Natural) && combiner_grouping.is_none()
     }
 
     fn key_table(&self) -> Option<Box<dyn KeyTable>> {

@@ -27,13 +27,19 @@ pub struct Max;
     note = "emit numbers, implement `Summable`, or merge the values with `fold_fn`"
 )]
 pub trait Summable: Writable {
+    /// Whether addition is associative, as it is for integers and not for floats. If so, a slot that
+    /// has nothing left to do may take over some of another's splits.
+    const IS_EXACT: bool = false;
+
     /// Adds `other` to `self`.
     fn add(&mut self, other: &Self);
 }
 
 macro_rules! summable {
-    ($($type:ty),* => |$total:ident, $other:ident| $add:expr) => {$(
+    ($($type:ty),* => exact: $exact:literal, |$total:ident, $other:ident| $add:expr) => {$(
         impl Summable for $type {
+            const IS_EXACT: bool = $exact;
+
             #[inline(always)]
             fn add(&mut self, $other: &Self) {
                 let $total = self;
@@ -43,15 +49,16 @@ macro_rules! summable {
     )*};
 }
 
-summable!(IntWritable, LongWritable, VIntWritable, VLongWritable => |a, b| a.0 = a.0.wrapping_add(b.0));
-summable!(FloatWritable, DoubleWritable => |a, b| a.0 += b.0);
-summable!(i32, i64, u32, u64 => |a, b| *a = a.wrapping_add(*b));
-summable!(f32, f64 => |a, b| *a += *b);
+summable!(IntWritable, LongWritable, VIntWritable, VLongWritable => exact: true, |a, b| a.0 = a.0.wrapping_add(b.0));
+summable!(FloatWritable, DoubleWritable => exact: false, |a, b| a.0 += b.0);
+summable!(i32, i64, u32, u64 => exact: true, |a, b| *a = a.wrapping_add(*b));
+summable!(f32, f64 => exact: false, |a, b| *a += *b);
 
 impl<K: WritableComparable, V: Summable> Reducer<K, V> for Sum {
     type KeyOut = K;
     type ValueOut = V;
     const IS_FOLD: bool = true;
+    const IS_EXACT: bool = V::IS_EXACT;
 
     #[inline(always)]
     fn fold(&self, total: &mut V, value: &V) {
@@ -74,6 +81,7 @@ macro_rules! extreme {
             type KeyOut = K;
             type ValueOut = V;
             const IS_FOLD: bool = true;
+            const IS_EXACT: bool = true;
 
             #[inline(always)]
             fn fold(&self, best: &mut V, value: &V) {

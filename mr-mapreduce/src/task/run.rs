@@ -75,7 +75,8 @@ impl Assignment {
         let outcome = catch_panic(|| match &*self.work {
             Work::Map(splits) => {
                 let input_bytes = splits.iter().map(|split| split.length()).sum();
-                plan.map(&mut (0..splits.len()).map(start), input_bytes)
+                let claim = |&offset: &usize| live.state.lock().claim(offset, splits.len());
+                plan.map(&mut (0..splits.len()).take_while(claim).map(start), input_bytes)
             }
             Work::Reduce(segments) => reduce(plan, &start(0), segments).map(|()| Vec::new()),
         });

@@ -65,7 +65,8 @@ impl CounterEnum for Seen {}
 
 #[test]
 fn only_the_successful_attempt_counts() {
-    let sandbox = sandbox(&["a\n", "b\n", "c\n", "a\n"]);
+    let mut sandbox = sandbox(&["a\n", "b\n", "c\n", "a\n"]);
+    sandbox.conf.set("mr.slots", 1);
     let flaky = |line: &Text, cx: &mut Lines| {
         cx.increment(Seen::Lines, 1);
         ensure!(*line != "b" || cx.attempt_id().attempt() >= 2, "not yet");
@@ -75,7 +76,7 @@ fn only_the_successful_attempt_counts() {
     assert_eq!(sandbox.parts(), [b"a\t2\nb\t1\nc\t1\n"]);
     let counters = &report.counters;
     assert_eq!([counters.value(Seen::Lines), counters.value(TaskCounter::MapInputRecords)], [4, 4]);
-    // The first two maps share a batch, so the first is thrown away whenever the second fails.
+    // The maps share a batch, so the first is thrown away whenever the second fails.
     let tasks = [JobCounter::TotalLaunchedMaps, JobCounter::NumFailedMaps, JobCounter::NumKilledMaps];
     assert_eq!(tasks.map(|counter| counters.value(counter)), [8, 2, 2]);
     let maps = report.task_reports(TaskType::Map);
@@ -362,4 +363,45 @@ fn nothing_is_skipped_for_a_failure_that_no_record_causes() {
     sandbox.conf.set("mapreduce.map.skip.maxrecords", 1000);
     let error = error_of(job(&sandbox, |_, _| Ok(())), &sandbox);
     assert!(error.contains("cut.gz") && error.contains("truncated"), "{error}");
+}
+
+#[test]
+fn an_idle_slot_takes_over_splits_unless_that_could_change_the_result() {
+    fn attempts<V: Writable>(
+        combiner: impl Reducer<Text, V, KeyOut = Text, ValueOut = V>,
+        one: V,
+        total: &str,
+    ) -> usize {
+        let sandbox = sandbox(&[&["slow\n"; 6][..], &["fast\n"; 6]].concat());
+        let mapper = map_fn(move |_: &LongWritable, line: &Text, cx: &mut Context<Text, V>| {
+            std::thread::sleep(Duration::from_millis(if *line == "slow" { 100 } else { 0 }));
+            cx.write(line, &one)
+        });
+        let stages = Job::builder(&sandbox.conf, "skew").input(TextInputFormat).mapper(mapper);
+        let job =
+            stages.combiner(combiner.clone()).reducer(combiner).output(TextOutputFormat).build().unwrap();
+        let report = job.wait_for_completion(false).unwrap();
+        assert_eq!(sandbox.parts(), [format!("fast\t{total}\nslow\t{total}\n").into_bytes()]);
+        assert_eq!(report.counters.value(JobCounter::TotalLaunchedMaps), 12);
+        assert_eq!(report.attempts.iter().map(|attempt| attempt.tasks).sum::<usize>(), 13);
+        report.attempts.len()
+    }
+    assert!(attempts(Sum, LongWritable(1), "6") > 3);
+    assert_eq!(attempts(Sum, DoubleWritable(1.0), "6.0"), 3);
+}
+
+#[test]
+fn values_stay_in_input_order_when_splits_change_slots() {
+    let numbers: Vec<_> = (100..164).map(|number| format!("{number}\n")).collect();
+    let sandbox = sandbox(&[]);
+    numbers.iter().for_each(|line| sandbox.write(line.trim(), line));
+    let mapper = map_fn(|_: &LongWritable, line: &Text, cx: &mut Context<NullWritable, Text>| {
+        std::thread::sleep(Duration::from_millis(if cx.partition() < 4 { 150 } else { 0 }));
+        cx.write((), line)
+    });
+    let job =
+        Job::builder(&sandbox.conf, "order").input(TextInputFormat).mapper(mapper).output(TextOutputFormat);
+    let report = job.build().unwrap().wait_for_completion(false).unwrap();
+    assert!(report.attempts.len() > 17, "sixteen batches and a reducer");
+    assert_eq!(sandbox.parts(), [numbers.concat().into_bytes()]);
 }

@@ -35,13 +35,14 @@ pub(super) fn hold(case: &Case, tools: &mut Tools, options: &Options) -> Result<
     let input_bytes = data::size(&tools.input(&case.input)?)?;
     let place = if input_bytes < MEMORY_OUTPUT_LIMIT { MEMORY.into() } else { shell::cache_dir() };
     let scratch = tempfile::Builder::new().prefix("mr-bench-").tempdir_in(place)?;
-    Contest::new(case, scratch.path(), tools, options)?.run(input_bytes, options.runs)
+    Contest::new(case, scratch.path(), tools, options)?.run(options.runs)
 }
 
 pub(super) struct Contest<'a> {
     case: &'a Case,
     scratch: &'a Path,
     input: PathBuf,
+    input_bytes: u64,
     output: PathBuf,
     decode: Option<String>,
     /// Ours comes first.
@@ -73,14 +74,14 @@ impl<'a> Contest<'a> {
             contenders.push(Contender { name, command, writes_file: template.contains("{file}") });
         }
         let decode = case.decode.as_ref().map(|decode| tools.expand(decode, &input, &output)).transpose()?;
-        Ok(Self { case, scratch, input, output, decode, contenders })
+        Ok(Self { case, scratch, input_bytes: data::size(&input)?, input, output, decode, contenders })
     }
 
     pub(super) fn commands(&self) -> impl Iterator<Item = (&str, &str)> {
         self.contenders.iter().map(|contender| (contender.name, contender.command.as_str()))
     }
 
-    fn run(&self, input_bytes: u64, rounds: usize) -> Result<Outcome> {
+    fn run(&self, rounds: usize) -> Result<Outcome> {
         // The first contender must not be the one that pays for a cold page cache.
         floor::time(&self.input, 0, self.scratch)?;
         let (ours, others) = self.contenders.split_first().expect("ours is always there");
@@ -110,7 +111,7 @@ impl<'a> Contest<'a> {
         }
         let mut others: Vec<_> =
             finishers.iter().map(|(who, runs)| (who.name.to_owned(), Usage::of_runs(runs))).collect();
-        Ok(Outcome { input_bytes, floor, ours: others.remove(0).1, others, failures })
+        Ok(Outcome { input_bytes: self.input_bytes, floor, ours: others.remove(0).1, others, failures })
     }
 
     fn run_checked(&self, contender: &Contender, expected: Digest) -> Result<Usage> {
@@ -127,6 +128,7 @@ impl<'a> Contest<'a> {
         if contender.writes_file {
             fs::create_dir(&self.output)?;
         }
+        measure::wake_memory(self.input_bytes);
         measure::run(&contender.command, self.scratch)
     }
 
