@@ -43,12 +43,12 @@ pub fn parse_int(text: &[u8]) -> Option<i32> {
 /// `Infinity`, but not `nan` or `inf`.
 #[inline]
 pub fn parse_double(text: &[u8]) -> Option<f64> {
-    static POWERS_OF_TEN: [f64; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    static DIVISORS: [[f64; 8]; 2] =
+        [[1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7], [-1.0, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7]];
     match ShortDecimal::read(text) {
         // Both numbers are exact, so the quotient is rounded once.
         Some(ShortDecimal { negative, digits, decimals }) => {
-            let magnitude = f64::from(digits) / POWERS_OF_TEN[decimals.unwrap_or(0) % 8];
-            Some(f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63))
+            Some(f64::from(digits) / DIVISORS[usize::from(negative)][decimals.unwrap_or(0) % 8])
         }
         None => parse_real(text),
     }
