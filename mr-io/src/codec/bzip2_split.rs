@@ -14,6 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::bzip2_join::{BLOCK_MARK, CRC_BITS, END_MARK, HEADER, MARK_BITS};
 use super::bzip2_window::Window;
 use super::input::damaged;
+use super::pool::OrderedPool;
 use super::streams::bzip2_cause;
 use super::{Codec, READ_SIZE};
 
@@ -33,6 +34,21 @@ pub(crate) struct Bzip2Split<R> {
     plain: Cursor<Vec<u8>>,
     decoded: u64,
     owned: Arc<AtomicU64>,
+    ahead: Option<Ahead>,
+}
+
+/// Blocks that other threads decode on the guess that each runs from one mark to the very next.
+struct Ahead {
+    pool: OrderedPool<Guess>,
+    /// The mark at which the next guess starts.
+    next: Option<u64>,
+}
+
+struct Guess {
+    bits: Range<u64>,
+    shifted: Vec<u8>,
+    /// Empty if the guess was wrong or the block is damaged.
+    plain: Vec<u8>,
 }
 
 impl<R: Read + Seek> Bzip2Split<R> {
@@ -50,6 +66,7 @@ impl<R: Read + Seek> Bzip2Split<R> {
             plain: Cursor::default(),
             decoded: 0,
             owned: Arc::new(AtomicU64::new(u64::MAX)),
+            ahead: None,
         };
         match start {
             0 => split.next = split.enter_stream(0)?,
@@ -64,6 +81,52 @@ impl<R: Read> Bzip2Split<R> {
     /// before any other byte is read.
     pub(crate) fn owned_bytes(&self) -> Arc<AtomicU64> {
         Arc::clone(&self.owned)
+    }
+
+    /// Decodes the split's blocks on this many threads.
+    pub(crate) fn on_threads(mut self, threads: usize) -> Self {
+        let decode = |guess: &mut Guess| {
+            if drain(&mut bzip2::Decompress::new(false), &guess.shifted, &mut guess.plain).is_err() {
+                guess.plain.clear();
+            }
+            Ok(())
+        };
+        self.ahead =
+            (threads > 1).then(|| Ahead { pool: OrderedPool::new(threads, move || decode), next: self.next });
+        self
+    }
+
+    /// Takes the block at bit `at` from the other threads, unless they guessed wrong.
+    fn take_guessed_block(&mut self, at: u64) -> io::Result<bool> {
+        let Some(Ahead { pool, next }) = &mut self.ahead else { return Ok(false) };
+        *next = next.map(|next| next.max(at));
+        let guess = loop {
+            let Some(start) = next.take().filter(|start| start / 8 < self.end) else {
+                match pool.pop()? {
+                    Some(stale) if stale.bits.start < at => continue,
+                    guess => break guess,
+                }
+            };
+            *next = self.window.find_mark(start + 1..start + MAX_BLOCK_BITS)?;
+            if let Some(end) = *next
+                && self.window.mark(start)? == BLOCK_MARK
+            {
+                let mut shifted = HEADER.to_vec();
+                copy_bits(&self.window, start..end, &mut shifted);
+                let done = pool.push(Guess { bits: start..end, shifted, plain: Vec::new() })?;
+                if done.as_ref().is_some_and(|guess| guess.bits.start >= at) {
+                    break done;
+                }
+            }
+        };
+        let right = guess.filter(|guess| guess.bits.start == at && !guess.plain.is_empty());
+        Ok(right.map(|guess| self.accept(guess.plain, guess.bits.end)).is_some())
+    }
+
+    fn accept(&mut self, plain: Vec<u8>, next_mark: u64) {
+        self.next = Some(next_mark);
+        self.decoded += plain.len() as u64;
+        self.plain = Cursor::new(plain);
     }
 
     fn find_first_block(&mut self, mut from: u64) -> io::Result<()> {
@@ -103,7 +166,9 @@ impl<R: Read> Bzip2Split<R> {
                 if at / 8 >= self.end {
                     self.owned.fetch_min(self.decoded, Relaxed);
                 }
-                self.decode_block(at)??;
+                if !self.take_guessed_block(at)? {
+                    self.decode_block(at)??;
+                }
                 let block_crc = self.crc_after_mark(at)?;
                 self.stream_crc = self.stream_crc.map(|crc| crc.rotate_left(1) ^ block_crc);
                 Ok(())
@@ -148,19 +213,21 @@ impl<R: Read> Bzip2Split<R> {
                 }));
             };
             mark = next;
-            while copied < mark {
-                self.shifted.push((self.window.peek(copied) >> (MARK_BITS - 8)) as u8);
-                copied += 8;
-            }
+            copied = copy_bits(&self.window, copied..mark, &mut self.shifted);
             if let Err(error) = drain(&mut engine, &self.shifted, &mut plain) {
                 return Ok(Err(damaged(Codec::Bzip2, at / 8, bzip2_cause(error))));
             }
         }
-        self.next = Some(mark);
-        self.decoded += plain.len() as u64;
-        self.plain = Cursor::new(plain);
+        self.accept(plain, mark);
         Ok(Ok(()))
     }
+}
+
+/// Appends whole bytes that cover `bits`, and returns the bit after them.
+fn copy_bits(window: &Window<impl Read>, bits: Range<u64>, out: &mut Vec<u8>) -> u64 {
+    let (start, before) = (bits.start, out.len());
+    out.extend(bits.step_by(8).map(|bit| (window.peek(bit) >> (MARK_BITS - 8)) as u8));
+    start + 8 * (out.len() - before) as u64
 }
 
 /// Decodes as far as `stream` goes, of which `engine` has seen a part.

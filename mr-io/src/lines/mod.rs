@@ -33,8 +33,8 @@ pub struct LineOptions {
     pub delimiter: Option<Vec<u8>>,
     /// Lines that take this many bytes or more, their ends included, are skipped.
     pub max_length: Option<usize>,
-    /// Whether to decompress on another thread.
-    pub read_ahead: bool,
+    /// How many more threads may decompress. Only bzip2 can use more than one.
+    pub spare_threads: usize,
 }
 
 impl LineOptions {

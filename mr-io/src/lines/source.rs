@@ -99,7 +99,7 @@ impl Source {
         options: &LineOptions,
     ) -> io::Result<Self> {
         let start = range.start;
-        if start == 0 && range.end >= file.seek(SeekFrom::End(0))? {
+        if start == 0 && options.spare_threads == 0 && range.end >= file.seek(SeekFrom::End(0))? {
             file.rewind()?;
             return Self::whole(file, options);
         }
@@ -107,7 +107,8 @@ impl Source {
             return Self::nothing();
         }
         let position = Arc::new(AtomicU64::new(start));
-        let blocks = Bzip2Split::open(Tracked { file, position: Arc::clone(&position) }, range)?;
+        let blocks = Bzip2Split::open(Tracked { file, position: Arc::clone(&position) }, range)?
+            .on_threads(options.spare_threads + 1);
         let owned_bytes = Some(blocks.owned_bytes());
         let bytes = decoding(Box::new(blocks), options)?;
         if start == 0 {
@@ -128,7 +129,7 @@ impl Source {
 }
 
 fn decoding(decoder: Box<dyn Read + Send>, options: &LineOptions) -> io::Result<Box<dyn Read + Send>> {
-    Ok(if options.read_ahead { Box::new(ReadAhead::new(decoder)?) } else { decoder })
+    Ok(if options.spare_threads > 0 { Box::new(ReadAhead::new(decoder)?) } else { decoder })
 }
 
 /// Whether finding `delimiter` depends on what came before, which a bzip2 split cannot see.

@@ -30,6 +30,13 @@ fn read_split(file: &[u8], range: Range<u64>, options: &LineOptions) -> io::Resu
 
 /// All lines, when `file` is cut every `size` bytes.
 fn read_cut(file: &[u8], size: usize, options: &LineOptions) -> io::Result<Vec<Vec<u8>>> {
+    let threaded = read_each_split(file, size, &LineOptions { spare_threads: 2, ..options.clone() });
+    let alone = read_each_split(file, size, options);
+    assert!(threaded.as_ref().ok() == alone.as_ref().ok(), "spare threads change the result");
+    alone
+}
+
+fn read_each_split(file: &[u8], size: usize, options: &LineOptions) -> io::Result<Vec<Vec<u8>>> {
     let split = |start: u64| read_split(file, start..start + size as u64, options);
     let splits: io::Result<Vec<_>> = (0..file.len() as u64).step_by(size).map(split).collect();
     Ok(texts(splits?.concat()))
@@ -148,10 +155,9 @@ proptest! {
         delimiter in prop::option::of(prop::collection::vec(prop::sample::select(&b"ab\n"[..]), 1..4)),
         stream_size in 1..12usize,
         split_size in 20..150usize,
-        read_ahead: bool,
     ) {
         let expected = texts(plain_lines(&plain, delimiter.as_deref()));
-        let options = LineOptions { delimiter, read_ahead, ..options(Codec::Bzip2) };
+        let options = LineOptions { delimiter, ..options(Codec::Bzip2) };
         prop_assert_eq!(read_cut(&streams(&plain, stream_size), split_size, &options)?, expected);
     }
 }

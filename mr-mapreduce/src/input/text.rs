@@ -55,7 +55,7 @@ impl LineRecordReader {
                 .contains(MAX_LENGTH)
                 .then(|| settings::number(conf, MAX_LENGTH, 0, 1..=usize::MAX))
                 .transpose()?,
-            read_ahead: task.spare_threads() > 0,
+            spare_threads: task.spare_threads(),
         };
         let lines = LineReader::open(task.open_input(&split.path)?, split.range(), &options)?;
         Ok(Self { lines, split: split.clone(), offset: 0 })
