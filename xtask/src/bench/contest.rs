@@ -85,7 +85,7 @@ impl<'a> Contest<'a> {
         // The first contender must not be the one that pays for a cold page cache.
         floor::time(&self.input, 0, self.scratch)?;
         let (ours, others) = self.contenders.split_first().expect("ours is always there");
-        let mut finishers = vec![(ours, vec![self.run_once(ours)?])];
+        let ours = self.time(ours, rounds)?;
         let expected = self.digest()?;
         if self.case.keeps_lines {
             let input = check::digest(&self.input, Order::Any, self.decode.as_deref())?;
@@ -95,27 +95,18 @@ impl<'a> Contest<'a> {
         shell::fresh_dir(&self.output)?;
         let floor = floor::time(&self.input, output_bytes, self.scratch)?;
 
-        let mut failures = Vec::new();
+        let (mut finishers, mut failures) = (Vec::new(), Vec::new());
         for other in others {
-            match self.run_checked(other, expected) {
-                Ok(usage) => finishers.push((other, vec![usage])),
+            match self.time_checked(other, rounds, expected) {
+                Ok(usage) => finishers.push((other.name.to_owned(), usage)),
                 Err(error) => failures.push((other.name.to_owned(), error)),
             }
         }
-        for _ in 1..rounds {
-            for (contender, runs) in &mut finishers {
-                if runs[0].wall < LONG_RUN_SECONDS && !SLOW_PEERS.contains(&contender.name) {
-                    runs.push(self.run_once(contender).context(contender.name.to_owned())?);
-                }
-            }
-        }
-        let mut others: Vec<_> =
-            finishers.iter().map(|(who, runs)| (who.name.to_owned(), Usage::of_runs(runs))).collect();
-        Ok(Outcome { input_bytes: self.input_bytes, floor, ours: others.remove(0).1, others, failures })
+        Ok(Outcome { input_bytes: self.input_bytes, floor, ours, others: finishers, failures })
     }
 
-    fn run_checked(&self, contender: &Contender, expected: Digest) -> Result<Usage> {
-        let usage = self.run_once(contender)?;
+    fn time_checked(&self, contender: &Contender, rounds: usize, expected: Digest) -> Result<Usage> {
+        let usage = self.time(contender, rounds)?;
         if !self.case.parts.contains_key(contender.name) {
             let digest = self.digest()?;
             ensure!(digest == expected, "its {} lines differ from our {}", digest.lines, expected.lines);
@@ -123,12 +114,22 @@ impl<'a> Contest<'a> {
         Ok(usage)
     }
 
+    /// A contender's runs follow one another. A virtual machine gives idle memory back to its host, so
+    /// taking turns would charge each for what the one before had left unused.
+    fn time(&self, contender: &Contender, rounds: usize) -> Result<Usage> {
+        let mut runs = vec![self.run_once(contender)?];
+        while runs.len() < rounds && runs[0].wall < LONG_RUN_SECONDS && !SLOW_PEERS.contains(&contender.name)
+        {
+            runs.push(self.run_once(contender)?);
+        }
+        Ok(Usage::of_runs(&runs))
+    }
+
     fn run_once(&self, contender: &Contender) -> Result<Usage> {
         shell::fresh_dir(self.scratch)?;
         if contender.writes_file {
             fs::create_dir(&self.output)?;
         }
-        measure::wake_memory(self.input_bytes);
         measure::run(&contender.command, self.scratch)
     }
 

@@ -47,16 +47,6 @@ impl Usage {
     }
 }
 
-/// Touches and frees memory. A virtual machine gives idle memory back to its host, and whoever uses it next
-/// waits for it; this makes that no contender.
-pub(super) fn wake_memory(input_bytes: u64) {
-    let half = (3 * input_bytes).min(3 << 30) as usize / 2;
-    std::thread::scope(|scope| {
-        let halves = [(); 2].map(|()| scope.spawn(|| std::hint::black_box(vec![1_u8; half])));
-        drop(halves.map(|thread| thread.join()));
-    });
-}
-
 /// Runs a shell command in `folder` on two cores. If it fails, the error ends with its last messages.
 pub(super) fn run(command: &str, folder: &Path) -> Result<Usage> {
     let mut meter = Command::new("taskset");
