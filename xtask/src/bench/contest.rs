@@ -35,14 +35,13 @@ pub(super) fn hold(case: &Case, tools: &mut Tools, options: &Options) -> Result<
     let input_bytes = data::size(&tools.input(&case.input)?)?;
     let place = if input_bytes < MEMORY_OUTPUT_LIMIT { MEMORY.into() } else { shell::cache_dir() };
     let scratch = tempfile::Builder::new().prefix("mr-bench-").tempdir_in(place)?;
-    Contest::new(case, scratch.path(), tools, options)?.run(options.runs)
+    Contest::new(case, scratch.path(), tools, options)?.run(input_bytes, options.runs)
 }
 
 pub(super) struct Contest<'a> {
     case: &'a Case,
     scratch: &'a Path,
     input: PathBuf,
-    input_bytes: u64,
     output: PathBuf,
     decode: Option<String>,
     /// Ours comes first.
@@ -74,14 +73,14 @@ impl<'a> Contest<'a> {
             contenders.push(Contender { name, command, writes_file: template.contains("{file}") });
         }
         let decode = case.decode.as_ref().map(|decode| tools.expand(decode, &input, &output)).transpose()?;
-        Ok(Self { case, scratch, input_bytes: data::size(&input)?, input, output, decode, contenders })
+        Ok(Self { case, scratch, input, output, decode, contenders })
     }
 
     pub(super) fn commands(&self) -> impl Iterator<Item = (&str, &str)> {
         self.contenders.iter().map(|contender| (contender.name, contender.command.as_str()))
     }
 
-    fn run(&self, rounds: usize) -> Result<Outcome> {
+    fn run(&self, input_bytes: u64, rounds: usize) -> Result<Outcome> {
         // The first contender must not be the one that pays for a cold page cache.
         floor::time(&self.input, 0, self.scratch)?;
         let (ours, others) = self.contenders.split_first().expect("ours is always there");
@@ -102,7 +101,7 @@ impl<'a> Contest<'a> {
                 Err(error) => failures.push((other.name.to_owned(), error)),
             }
         }
-        Ok(Outcome { input_bytes: self.input_bytes, floor, ours, others: finishers, failures })
+        Ok(Outcome { input_bytes, floor, ours, others: finishers, failures })
     }
 
     fn time_checked(&self, contender: &Contender, rounds: usize, expected: Digest) -> Result<Usage> {
