@@ -7,6 +7,7 @@ use lz4_flex::frame::FrameDecoder;
 use super::input::Input;
 
 const MAGIC: [u8; 4] = [0x04, 0x22, 0x4d, 0x18];
+const END_MARK: [u8; 4] = [0; 4];
 
 /// Whether `source` holds LZ4 frames, and the same bytes to read again.
 pub(super) fn sniff(mut source: Box<dyn Read + Send>) -> io::Result<(bool, Box<dyn Read + Send>)> {
@@ -35,11 +36,13 @@ struct Frame<R> {
     magic: &'static [u8],
     input: Option<Input<R>>,
     failure: Option<io::Error>,
+    /// The library returns no bytes for an empty block too, and only what it has read tells them apart.
+    gave_end_mark: bool,
 }
 
 impl<R> Frame<R> {
     fn new(input: Option<Input<R>>) -> Self {
-        Self { magic: &MAGIC, input, failure: None }
+        Self { magic: &MAGIC, input, failure: None, gave_end_mark: false }
     }
 
     fn input(&mut self) -> &mut Input<R> {
@@ -57,6 +60,7 @@ impl<R: BufRead> Read for Frame<R> {
             out[filled..filled + bytes.len()].copy_from_slice(bytes);
             filled += bytes.len();
         });
+        self.gave_end_mark |= *out == END_MARK;
         self.failure = taken.err();
         if self.failure.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(filled) }
     }
@@ -93,8 +97,9 @@ impl<R: BufRead> Read for FrameReader<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while !out.is_empty() && (self.inside || self.enter_frame()?) {
             self.inside = true;
+            self.decoder.get_mut().gave_end_mark = false;
             match self.decoder.read(out) {
-                Ok(0) => self.inside = false,
+                Ok(0) => self.inside = !self.decoder.get_ref().gave_end_mark,
                 Ok(count) => return Ok(count),
                 Err(error) => {
                     let frame = self.decoder.get_mut();

@@ -189,6 +189,17 @@ fn the_legacy_lz4_format_is_named() {
     assert!(error.to_string().contains("lz4 -l"), "{error}");
 }
 
+#[test]
+fn an_empty_lz4_block_does_not_end_its_frame() {
+    let (header, end) = (&b"\x04\x22\x4d\x18\x60\x40\x82"[..], &[0; 4][..]);
+    let zeros = &b"\x04\0\0\x80\0\0\0\0"[..];
+    for empty in [&b"\0\0\0\x80"[..], b"\x01\0\0\0\0"] {
+        let frame = [header, empty, zeros, empty, empty, zeros, empty, end].concat();
+        assert_eq!(read(Codec::Lz4, &frame.repeat(2)).unwrap(), [0; 16]);
+        assert_names_an_offset(&read(Codec::Lz4, &[header, zeros, empty].concat()).unwrap_err());
+    }
+}
+
 fn value() -> impl Strategy<Value = Vec<u8>> {
     prop_oneof![
         prop::collection::vec(any::<u8>(), 0..200),
