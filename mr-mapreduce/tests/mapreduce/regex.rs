@@ -1,6 +1,7 @@
 //! `RegexMapper` against what Java's `Matcher.find` gives.
 
 use mr_mapreduce::prelude::*;
+use mr_mapreduce::testing::Driver;
 
 use crate::sandbox::Sandbox;
 
@@ -47,6 +48,30 @@ fn patterns_mean_what_they_do_in_java() -> Result<()> {
     ] {
         let found = matches(pattern, group, line.as_bytes())?;
         assert_eq!(String::from_utf8(found)?, expected, "{pattern}");
+    }
+    Ok(())
+}
+
+#[test]
+fn anchors_know_javas_line_ends() -> Result<()> {
+    for (pattern, value, expected) in [
+        (r"\w$", "a\nb\n", "b|"),
+        (r"\w\Z", "a\r\n", "a|"),
+        (r"\w$", "a\u{2028}", "a|"),
+        (r"\w\z", "a\n", ""),
+        (r"\w$", "a\n\n", ""),
+        (r"(?d)\w$", "a\r", ""),
+        (r"(?s).$", "a\r\n", "a|\n|"),
+        (r"(?m)^\w+$", "a\r\nb\rc\u{85}d", "a|b|c|d|"),
+        (r"(?md)^\w", "a\rb\nc", "a|c|"),
+        (r"(?m)^", "a\r\nb\n", "||"),
+        (r"(?m)^", "", ""),
+        (r"(\w)\1$", "aa\n", "aa|"),
+        (r"^?a$?", "aa\n", "a|a|"),
+    ] {
+        let driver = Driver::<LongWritable, Text, _, _>::mapper(RegexMapper::new(pattern, 0)?);
+        let found = driver.input([(0, value)]).run()?.text().replace("\t1\n", "|");
+        assert_eq!(found, expected, "{pattern} in {value:?}");
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The mapper that counts the matches of a Java regular expression.
 
+mod anchors;
 mod escapes;
 mod syntax;
 
@@ -18,7 +19,8 @@ use crate::{Context, Mapper, permanent};
 /// unless `(?U)` is on. Unicode blocks (`\p{InGreek}`), `\G`, `\X` and `\N{…}` are refused.
 ///
 /// Matching takes linear time unless the pattern has look-around, back references, atomic groups or
-/// possessive quantifiers. Bytes that are not UTF-8 match as U+FFFD and are emitted unchanged.
+/// possessive quantifiers, or has `$`, `\Z` or `(?m)^` and meets a value that holds a line end.
+/// Bytes that are not UTF-8 match as U+FFFD and are emitted unchanged.
 ///
 /// ```
 /// use mr_mapreduce::prelude::*;
@@ -30,6 +32,8 @@ use crate::{Context, Mapper, permanent};
 #[derive(Clone, Debug)]
 pub struct RegexMapper {
     engine: Engine,
+    /// Takes its place for values that hold line ends, if those matter to the pattern.
+    across_lines: Option<Engine>,
     group: usize,
 }
 
@@ -52,14 +56,14 @@ impl RegexMapper {
     ///
     /// A match in which the group takes no part emits nothing.
     pub fn new(pattern: &str, group: usize) -> Result<Self> {
-        let engine =
+        let (engine, across_lines) =
             Engine::compile(pattern).with_context(|| format!("bad regular expression `{pattern}`"))?;
         let groups = match &engine {
             Engine::Linear(regex, _) => regex.captures_len(),
             Engine::Backtracking(regex) => regex.captures_len(),
         };
         ensure!(group < groups, "the regular expression `{pattern}` has no group {group}");
-        Ok(Self { engine, group })
+        Ok(Self { engine, across_lines, group })
     }
 
     /// Takes the pattern and the group from the settings [`PATTERN`](Self::PATTERN) and [`GROUP`](Self::GROUP).
@@ -70,9 +74,11 @@ impl RegexMapper {
     /// Finds matches in valid UTF-8 as Java does, where an empty match may directly follow another match.
     #[inline(always)]
     fn each_match(&mut self, text: &[u8], mut emit: impl FnMut(Range<usize>) -> Result<()>) -> Result<()> {
+        let across_lines = self.across_lines.as_mut().filter(|_| !anchors::is_one_line(text));
+        let engine = across_lines.unwrap_or(&mut self.engine);
         let mut from = 0;
         while from <= text.len()
-            && let Some((whole, group)) = self.engine.find(text, from, self.group)?
+            && let Some((whole, group)) = engine.find(text, from, self.group)?
         {
             let inside_a_character = matches!(text.get(whole.start), Some(0x80..0xc0));
             group.filter(|_| !inside_a_character).map(&mut emit).transpose()?;
@@ -106,14 +112,11 @@ impl RegexMapper {
 }
 
 impl Engine {
-    fn compile(pattern: &str) -> Result<Self> {
+    /// An engine, and another for text of several lines if the first is not right for that.
+    fn compile(pattern: &str) -> Result<(Self, Option<Self>)> {
         let linear = syntax::translate(pattern, false)?;
         if linear.needs_backtracking {
-            let regex = fancy_regex::RegexBuilder::new(&syntax::translate(pattern, true)?.pattern)
-                .bytes_mode(fancy_regex::BytesMode::UnicodeBytes)
-                .backtrack_limit(100_000_000)
-                .build()?;
-            return Ok(Self::Backtracking(regex));
+            return Ok((Self::backtracking(pattern)?, None));
         }
         // The message's other lines quote the translated pattern, which the user never wrote.
         let cause = |error: regex::Error| {
@@ -121,7 +124,16 @@ impl Engine {
         };
         let regex = Regex::new(&linear.pattern).map_err(cause)?;
         let groups = regex.capture_locations();
-        Ok(Self::Linear(regex, groups))
+        let across_lines = linear.has_line_anchors.then(|| Self::backtracking(pattern)).transpose()?;
+        Ok((Self::Linear(regex, groups), across_lines))
+    }
+
+    fn backtracking(pattern: &str) -> Result<Self> {
+        let regex = fancy_regex::RegexBuilder::new(&syntax::translate(pattern, true)?.pattern)
+            .bytes_mode(fancy_regex::BytesMode::UnicodeBytes)
+            .backtrack_limit(100_000_000)
+            .build()?;
+        Ok(Self::Backtracking(regex))
     }
 
     #[inline(always)]

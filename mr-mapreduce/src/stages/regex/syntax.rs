@@ -5,6 +5,7 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 
+use super::anchors::{line_end, line_start};
 use super::escapes::{property, set, shorthand};
 
 const LINE_ENDS: &str = r"\n\r\x85\x{2028}\x{2029}";
@@ -13,6 +14,8 @@ const MAX_NESTING: usize = 60;
 pub(super) struct Translation {
     pub(super) pattern: String,
     pub(super) needs_backtracking: bool,
+    /// Without backtracking, such a pattern is right only for text of one line.
+    pub(super) has_line_anchors: bool,
 }
 
 /// With `backtracking`, the result is for `fancy-regex`.
@@ -21,7 +24,11 @@ pub(super) fn translate(pattern: &str, backtracking: bool) -> Result<Translation
     let mut parser = Parser { rest: &unquoted, backtracking, ..Parser::default() };
     let pattern = parser.alternatives(0)?;
     ensure!(parser.rest.is_empty(), "a ) closes no group");
-    Ok(Translation { pattern, needs_backtracking: parser.needs_backtracking })
+    Ok(Translation {
+        pattern,
+        needs_backtracking: parser.needs_backtracking,
+        has_line_anchors: parser.has_line_anchors,
+    })
 }
 
 /// Replaces what is between `\Q` and `\E` by escapes.
@@ -70,6 +77,7 @@ struct Parser<'a> {
     groups: usize,
     backtracking: bool,
     needs_backtracking: bool,
+    has_line_anchors: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -88,8 +96,9 @@ impl<'a> Parser<'a> {
                 '\\' => self.escape()?,
                 '.' if self.flags.dot_all => "(?s:.)".into(),
                 '.' => set(if self.flags.unix_lines { r"\n" } else { LINE_ENDS }, true),
-                anchor @ ('^' | '$') if self.flags.multiline => format!("(?m:{anchor})"),
-                anchor @ ('^' | '$') => anchor.into(),
+                '^' if self.flags.multiline => self.line_anchor("^", line_start(self.flags.unix_lines)),
+                '^' => "^".into(),
+                '$' => self.line_anchor("$", &line_end(self.flags.multiline, self.flags.unix_lines)),
                 repeat @ ('*' | '+' | '?' | '{') => bail!("{repeat} has nothing to repeat"),
                 other => self.literal(other),
             };
@@ -228,7 +237,8 @@ impl<'a> Parser<'a> {
     fn escape(&mut self) -> Result<String> {
         Ok(match self.next()? {
             'A' => "^".into(),
-            'z' | 'Z' => "$".into(),
+            'z' => "$".into(),
+            'Z' => self.line_anchor("$", &line_end(false, self.flags.unix_lines)),
             'R' => format!(r"(?:\r\n|[\x0b\x0c{LINE_ENDS}])"),
             edge @ ('b' | 'B') => self.word_edge(edge),
             'k' if self.eat("<") => self.until('>').map(|name| self.back_reference(name))?,
@@ -247,6 +257,11 @@ impl<'a> Parser<'a> {
                 Member::Set(set) => set,
             },
         })
+    }
+
+    fn line_anchor(&mut self, in_one_line: &str, exact: &str) -> String {
+        self.has_line_anchors = true;
+        if self.backtracking { exact } else { in_one_line }.into()
     }
 
     fn word_edge(&self, edge: char) -> String {
