@@ -8,6 +8,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use anyhow::{Error, Result, anyhow};
+use mr_io::Writable;
 
 /// An error that no retry can mend, such as a malformed record: it fails the job at once.
 ///
@@ -81,4 +82,11 @@ pub fn excerpt(bytes: &[u8]) -> String {
     const SHOWN: usize = 200;
     let ellipsis = if bytes.len() > SHOWN { "..." } else { "" };
     format!("{:?}{ellipsis}", bstr::BStr::new(&bytes[..bytes.len().min(SHOWN)]))
+}
+
+/// The [`excerpt`] of a key as it prints.
+pub(crate) fn printed_excerpt(key: &impl Writable) -> String {
+    let mut printed = Vec::new();
+    key.print(&mut printed);
+    excerpt(&printed)
 }

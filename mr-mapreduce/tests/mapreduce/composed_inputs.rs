@@ -123,6 +123,21 @@ fn joins_refuse_input_that_would_lose_matches() {
 }
 
 #[test]
+fn passing_over_keys_without_a_match_is_a_sign_of_life() {
+    let left: String = (0..1500).map(|key| format!("{key:04}\n")).collect();
+    let mut sandbox = sandbox_with(&[("l", &left), ("r", "1499\n")]);
+    sandbox.conf.set("mapreduce.task.timeout", 1000);
+    sandbox.conf.set("mapreduce.map.maxattempts", 1);
+    let slowly = |value: &Text| {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+        value.clone()
+    };
+    let join = Join::new().source_with(sandbox.path("in/l"), KeyValueTextInputFormat, slowly);
+    let join = join.source(sandbox.path("in/r"), KeyValueTextInputFormat);
+    assert_eq!(printed(&sandbox.conf, join.inner()), ["1499=[,]"]);
+}
+
+#[test]
 fn tuples_have_hadoops_bytes() {
     let sandbox = Sandbox::new();
     write_sequence(&sandbox, "l", &[(IntWritable(1), Text::from("a"))]);

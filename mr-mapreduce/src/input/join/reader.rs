@@ -7,12 +7,15 @@ use mr_io::fs::Path;
 use mr_io::{Writable, WritableComparable};
 
 use super::{CompositeInputSplit, Format, Join, TupleWritable};
+use crate::error::printed_excerpt;
 use crate::input::{FileSplit, RecordReader};
 use crate::output::class_of;
-use crate::{Task, excerpt, permanent};
+use crate::{Task, permanent};
 
 /// How many keys of each neighbouring file are looked for. Checking them all would take a shuffle.
 const SAMPLED_KEYS: usize = 1000;
+/// How many keys without a match are passed over between signs of life.
+const KEYS_PER_REPORT: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -23,6 +26,7 @@ pub(super) enum Kind {
 
 pub(super) struct JoinReader<K, V> {
     kind: Kind,
+    task: Task,
     sources: Vec<Source<K, V>>,
     key: K,
     sort_key: Vec<u8>,
@@ -79,7 +83,7 @@ impl<K: WritableComparable, V: Writable> Source<K, V> {
             let sort_key = self.key.sort_key(&mut self.scratch)?;
             if sort_key < self.sort_key.as_slice() {
                 let (path, key, place) =
-                    (&self.path, show(&self.key), self.reader.place().unwrap_or_default());
+                    (&self.path, printed_excerpt(&self.key), self.reader.place().unwrap_or_default());
                 bail!(permanent(format!(
                     "{path} is not sorted, which a join needs: a larger key precedes {key} {place}"
                 )));
@@ -136,7 +140,15 @@ impl<K: WritableComparable, V: Writable> JoinReader<K, V> {
             }
         }
         let (foreign, neighbours) = (foreign.into(), split.neighbours.clone());
-        Ok(Self { kind, sources, key: K::default(), sort_key: Vec::new(), foreign, neighbours })
+        Ok(Self {
+            kind,
+            task: task.clone(),
+            sources,
+            key: K::default(),
+            sort_key: Vec::new(),
+            foreign,
+            neighbours,
+        })
     }
 
     /// Steps through a key's combinations with the last source changing fastest, as Hadoop does.
@@ -148,6 +160,7 @@ impl<K: WritableComparable, V: Writable> JoinReader<K, V> {
     }
 
     fn next_key(&mut self) -> Result<bool> {
+        let mut unmatched = 0;
         loop {
             let least =
                 self.sources.iter().filter(|source| !source.ended).min_by_key(|source| &source.sort_key);
@@ -166,6 +179,10 @@ impl<K: WritableComparable, V: Writable> JoinReader<K, V> {
             if self.kind != Kind::Inner || self.sources.iter().all(|source| source.count > 0) {
                 return Ok(true);
             }
+            unmatched += 1;
+            if unmatched % KEYS_PER_REPORT == 0 {
+                self.task.progress()?;
+            }
         }
     }
 
@@ -176,7 +193,8 @@ impl<K: WritableComparable, V: Writable> JoinReader<K, V> {
             let mut others =
                 self.sources.iter().enumerate().filter(|(here, source)| *here != there && source.count > 0);
             if let Some((_, source)) = others.next().filter(|_| sort_key == self.sort_key) {
-                let (key, here, there) = (show(&self.key), &source.path, &self.neighbours[there].path);
+                let (key, here, there) =
+                    (printed_excerpt(&self.key), &source.path, &self.neighbours[there].path);
                 bail!(permanent(format!(
                     "a join's sources must be partitioned alike, but the key {key} is in {here} and in {there}"
                 )));
@@ -205,12 +223,6 @@ impl<K: WritableComparable, V: Writable> RecordReader<K, TupleWritable<V>> for J
     }
 
     fn place(&self) -> Option<String> {
-        Some(format!("at key {}", show(&self.key)))
+        Some(format!("at key {}", printed_excerpt(&self.key)))
     }
-}
-
-fn show(key: &impl Writable) -> String {
-    let mut printed = Vec::new();
-    key.print(&mut printed);
-    excerpt(&printed)
 }
