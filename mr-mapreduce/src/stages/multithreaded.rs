@@ -13,8 +13,8 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use mr_io::Writable;
 use parking_lot::Mutex;
 
-use crate::error::catch_panic;
-use crate::{Context, Mapper, PerTask, Task, excerpt, settings};
+use crate::error::{catch_panic, printed_excerpt};
+use crate::{Context, Mapper, PerTask, Task, settings};
 
 const BATCH_RECORDS: usize = 256;
 const BATCH_BYTES: usize = 64 << 10;
@@ -25,6 +25,7 @@ const DEPTH: usize = 2;
 ///
 /// It is for mappers that wait, as on a network. Each thread has its own clone of the mapper, with its
 /// own `setup` and `cleanup`. Output is in the order of the input, and only a few batches are held at a time.
+/// The mapper cannot write to [`MultipleOutputs`](crate::output::MultipleOutputs).
 ///
 /// ```
 /// use mr_mapreduce::prelude::*;
@@ -197,8 +198,8 @@ fn work<K: Writable, V: Writable, M: Mapper<K, V>>(
             ensure!(!shared.abandoned.load(Relaxed), "the task has failed");
             if !mapper.is_done() {
                 // The reader is ahead by now, so the place that the task adds is not this record's.
-                let place = || format!("a mapper thread was still at key {}", excerpt(&printed(key)));
-                mapper.map(key, value, cx).with_context(place)?;
+                let place = || format!("a mapper thread was still at key {}", printed_excerpt(key));
+                catch_panic(|| mapper.map(key, value, cx)).with_context(place)?;
                 cx.flush()?;
             }
         }
@@ -207,12 +208,6 @@ fn work<K: Writable, V: Writable, M: Mapper<K, V>>(
     }
     mapper.cleanup(cx)?;
     reply(Some(false))
-}
-
-fn printed(key: &impl Writable) -> Vec<u8> {
-    let mut printed = Vec::new();
-    key.print(&mut printed);
-    printed
 }
 
 /// Copies of records, in slots that keep their buffers for the next use.

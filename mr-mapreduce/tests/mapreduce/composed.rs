@@ -144,9 +144,12 @@ fn a_threads_error_or_panic_fails_the_task() {
         let driver = Driver::mapper(MultithreadedMapper::new(mapper)).set(THREADS, threads);
         format!("{:#}", driver.input(numbers(2000)).run().unwrap_err())
     };
-    for (error, expected) in
-        [(run(4, 13), "key \"13\": unlucky"), (run(4, -1), "too big"), (run(0, -1), THREADS)]
-    {
+    for (error, expected) in [
+        (run(4, 13), "key \"13\": unlucky"),
+        (run(4, -1), "too big"),
+        (run(4, -1), "still at key \"900\""),
+        (run(0, -1), THREADS),
+    ] {
         assert!(error.contains(expected), "{error}");
     }
 }
