@@ -22,12 +22,14 @@ mod memory;
 mod output;
 
 use std::fmt::Display;
+use std::io::Cursor;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use anyhow::Result;
 use mr_conf::Configuration;
 use mr_io::fs::Path;
+use mr_io::lines::{LineOptions, LineReader};
 use mr_io::{LongWritable, Text, Writable, WritableComparable};
 
 pub(crate) use memory::{Ends, MemoryInput};
@@ -152,7 +154,16 @@ impl<KO: Writable, VO: Writable> Driver<LongWritable, Text, KO, VO> {
     }
 }
 
-/// Each line of `text` with its offset. Lines end in LF or CRLF.
+/// Each line of `text` with its offset. Lines end in LF, CRLF or CR, and a byte-order mark is dropped.
+///
+/// # Panics
+///
+/// If a line is longer than [`MAX_LINE_BYTES`](mr_io::lines::MAX_LINE_BYTES).
 pub fn lines(text: &str) -> impl Iterator<Item = (LongWritable, Text)> {
-    text.lines().map(|line| (LongWritable((line.as_ptr().addr() - text.as_ptr().addr()) as i64), line.into()))
+    let reader = LineReader::new(Cursor::new(text.to_owned()), &LineOptions::default());
+    let mut reader = reader.expect("text in memory can be read");
+    std::iter::from_fn(move || {
+        let (offset, line) = reader.next_line().expect("a line within the limit")?;
+        Some((LongWritable(offset as i64), line.into()))
+    })
 }

@@ -5,6 +5,9 @@ use std::io::Write;
 use mr_mapreduce::prelude::*;
 use mr_mapreduce::testing::{Driver, lines};
 
+use crate::probe::read;
+use crate::sandbox::Sandbox;
+
 type Numbers = Driver<Text, DoubleWritable, Text, DoubleWritable>;
 
 fn with_stages(
@@ -75,6 +78,13 @@ fn a_mapper_sees_settings_and_file_names_and_can_write_files() -> Result<()> {
     assert_eq!(output.text(), "b.txt\t0\nb.txt\t3\na.txt\t0\n");
     assert_eq!(std::fs::read_to_string(output.folder().join("y"))?, "hello");
     Ok(())
+}
+
+#[test]
+fn lines_are_those_of_a_text_file() {
+    let (sandbox, text) = (Sandbox::new(), "\u{feff}a\r\nb\rc\n\nd\r");
+    sandbox.write("text", text);
+    assert_eq!(lines(text).collect::<Vec<_>>(), read(&sandbox.conf, TextInputFormat).unwrap().concat());
 }
 
 #[test]
