@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use anyhow::{Result, anyhow};
 use mr_io::fs::{FileStatus, FileSystem};
 
-use super::shell::{EXISTS, IS_DIRECTORY, Item, MISSING, NOT_DIRECTORY, Shell, fault};
+use super::shell::{EXISTS, IS_DIRECTORY, Item, MISSING, NOT_DIRECTORY, Shell, fault, special_file};
 use crate::complain;
 
 pub(super) fn mkdir(shell: &mut Shell, args: &[OsString]) -> Result<()> {
@@ -28,6 +28,7 @@ pub(super) fn touchz(shell: &mut Shell, args: &[OsString]) -> Result<()> {
         let path = shell.qualify(arg)?;
         match shell.status(&path)? {
             Some(status) if status.is_dir => Err(fault(arg, IS_DIRECTORY)),
+            Some(_) if special_file(&path).is_some() => Err(fault(arg, "Is a pipe or device")),
             Some(status) if status.len > 0 => Err(fault(arg, "Not a zero-length file")),
             Some(status) => {
                 let now = SystemTime::now();

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use mr_io::fs::{FileStatus, FileSystem, Path};
 
 use super::shell::{EXISTS, IS_DIRECTORY, Item, MISSING, NOT_DIRECTORY, Shell};
-use super::shell::{fault, shown_child};
+use super::shell::{drop_stale_checksums, fault, shown_child, special_file};
 use super::whole_file;
 
 /// A destination, which need not exist.
@@ -20,7 +20,11 @@ struct Target {
 
 impl Target {
     fn new(shell: &Shell, shown: OsString, path: Path) -> Result<Self> {
-        Ok(Self { status: shell.status(&path)?, shown, path })
+        let target = Self { status: shell.status(&path)?, shown, path };
+        if target.ends_in_slash() && target.status.is_some() && !target.is_dir() {
+            return Err(fault(&target.shown, NOT_DIRECTORY));
+        }
+        Ok(target)
     }
 
     /// A destination on this machine, unless `arg` has a scheme.
@@ -36,15 +40,21 @@ impl Target {
             Err(_) if !arg.as_encoded_bytes().contains(&b'*') => Vec::new(), // A name such as `{x`.
             matches => matches?,
         };
-        matches.retain(|item| item.status.is_dir || item.status.path == path);
+        matches.retain(|item| item.status.is_dir);
         match matches.pop() {
             Some(_) if !matches.is_empty() => Err(fault(arg, "Too many matches")),
             Some(Item { shown, status }) => {
                 Ok(Self { shown, path: status.path.clone(), status: Some(status) })
             }
-            None if arg.as_encoded_bytes().contains(&b'*') => Err(fault(arg, MISSING)),
+            None if arg.as_encoded_bytes().contains(&b'*') && !shell.fs.exists(&path)? => {
+                Err(fault(arg, MISSING))
+            }
             None => Self::new(shell, arg.to_owned(), path),
         }
+    }
+
+    fn ends_in_slash(&self) -> bool {
+        self.shown.as_encoded_bytes().ends_with(b"/")
     }
 
     fn is_dir(&self) -> bool {
@@ -172,6 +182,9 @@ fn copy_opened(
 ) -> Result<()> {
     if let Some(mut reader) = reader {
         write(shell, &mut reader, target)?;
+        if special_file(&target.path).is_some() {
+            return Ok(()); // A pipe or device keeps its own attributes.
+        }
     } else if target.status.is_some() && !target.is_dir() {
         return Err(fault(&target.shown, NOT_DIRECTORY));
     } else {
@@ -210,14 +223,14 @@ fn rename(shell: &mut Shell, source: &Item, target: &Target) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
             Err(fault(&source.shown, "Is on another disk than the target; use -cp -p, then -rm"))
         }
-        result => Ok(result?),
+        result => Ok(result.map(|()| drop_stale_checksums(&shell.fs, &target.path))?),
     }
 }
 
 pub(super) fn getmerge(shell: &mut Shell, args: &[OsString]) -> Result<()> {
     let (args, destination) = split(args);
     let target = Target::local(shell, destination)?;
-    if target.is_dir() {
+    if target.is_dir() || target.ends_in_slash() {
         return Err(fault(&target.shown, IS_DIRECTORY));
     }
     let mut files = Vec::new();

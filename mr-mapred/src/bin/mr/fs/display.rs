@@ -14,7 +14,7 @@ use crate::is_closed_pipe;
 pub(super) fn cat(shell: &mut Shell, args: &[OsString]) -> Result<()> {
     let items = shell.expand_all(args)?;
     shell.each(items, |shell, item| {
-        io::copy(&mut shell.open_stream(&item)?, &mut shell.out)?;
+        io::copy(&mut open(shell, &item)?, &mut shell.out)?;
         Ok(())
     })
 }
@@ -22,7 +22,7 @@ pub(super) fn cat(shell: &mut Shell, args: &[OsString]) -> Result<()> {
 pub(super) fn text(shell: &mut Shell, args: &[OsString]) -> Result<()> {
     let items = shell.expand_all(args)?;
     shell.each(items, |shell, item| {
-        let (mut file, mut start) = (shell.open_stream(&item)?, Vec::new());
+        let (mut file, mut start) = (open(shell, &item)?, Vec::new());
         file.by_ref().take(4).read_to_end(&mut start)?;
         let codec = match start[..] {
             // The version byte tells a SequenceFile from text that starts with the same letters.
@@ -42,6 +42,17 @@ pub(super) fn text(shell: &mut Shell, args: &[OsString]) -> Result<()> {
             result => result.map(drop),
         }
     })
+}
+
+/// Refuses the file that standard output goes to, which would grow as fast as it is read.
+fn open(shell: &Shell, item: &Item) -> Result<Box<dyn Read + Send>> {
+    if let Some(local) = item.status.path.to_local().filter(|local| local.is_file())
+        && let (Ok(input), Ok(output)) = (rustix::fs::stat(local), rustix::fs::fstat(io::stdout()))
+        && (input.st_dev, input.st_ino) == (output.st_dev, output.st_ino)
+    {
+        return Err(fault(&item.shown, "Is also the output"));
+    }
+    shell.open_stream(item)
 }
 
 fn print_records(shell: &mut Shell, item: &Item) -> Result<()> {

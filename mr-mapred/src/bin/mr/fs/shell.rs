@@ -133,25 +133,24 @@ impl Shell {
     /// Fails unless the directory that would hold `path` exists. A final slash makes that `path`.
     pub(super) fn require_parent(&self, shown: &OsStr, path: &Path) -> Result<()> {
         let directory = path.join(if shown.as_bytes().ends_with(b"/") { "." } else { ".." });
-        if self.fs.exists(&directory)? {
-            return Ok(());
-        }
-        let full = path.to_os_string();
-        Err(if full == shown {
-            fault(shown, MISSING)
+        let (cause, culprit) = match self.status(&directory)? {
+            Some(status) if status.is_dir => return Ok(()),
+            Some(_) => (NOT_DIRECTORY, directory.to_os_string()),
+            None => (MISSING, path.to_os_string()),
+        };
+        Err(if culprit == shown {
+            fault(shown, cause)
         } else {
-            fault(shown, format!("{MISSING}: `{}'", full.display()))
+            fault(shown, format!("{cause}: `{}'", culprit.display()))
         })
     }
 
     /// Opens a file that the user named to read it once, so it may also be a pipe.
     pub(super) fn open_stream(&self, item: &Item) -> Result<Box<dyn Read + Send>> {
-        match item.status.path.to_local() {
+        match special_file(&item.status.path) {
             _ if item.status.is_dir => Err(fault(&item.shown, IS_DIRECTORY)),
-            Some(pipe) if pipe.exists() && !pipe.is_file() => {
-                Ok(Box::new(File::open(pipe).map_err(|error| fault(&item.shown, error))?))
-            }
-            _ => Ok(self.fs.open(&item.status.path)?),
+            Some(pipe) => Ok(Box::new(File::open(pipe).map_err(|error| fault(&item.shown, error))?)),
+            None => Ok(self.fs.open(&item.status.path)?),
         }
     }
 
@@ -170,6 +169,20 @@ pub(super) fn fault(shown: &OsStr, cause: impl Display) -> Error {
 
 pub(super) fn shown_child(directory: &OsStr, name: &OsStr) -> OsString {
     if directory == "." { name.to_owned() } else { std::path::Path::new(directory).join(name).into() }
+}
+
+/// The local form of `path`, if something other than a plain file is there or it names an open descriptor.
+pub(super) fn special_file(path: &Path) -> Option<&std::path::Path> {
+    let local = path.to_local().filter(|local| local.exists())?;
+    (!local.is_file() || local == "/dev/stdout" || local.starts_with("/dev/fd")).then_some(local)
+}
+
+/// Hadoop would find the new bytes at `path` corrupt by an older file's checksums.
+pub(super) fn drop_stale_checksums(fs: &FileSystems, path: &Path) {
+    if path.to_local().is_some() {
+        let name: OsString = [".".as_ref(), path.name(), ".crc".as_ref()].into_iter().collect();
+        let _usually_there_are_none = fs.delete(&path.join("..").join(name), false);
+    }
 }
 
 /// The long form of a qualified path: `file:///a`, not `file:/a`.

@@ -1,6 +1,5 @@
 //! Writes a file under a hidden name, so that its real name only ever holds all of it.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Write};
@@ -12,7 +11,7 @@ use parking_lot::Mutex;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::shell::BUFFER_SIZE;
+use super::shell::{BUFFER_SIZE, drop_stale_checksums, special_file};
 
 /// Makes `target` hold what `fill` writes or, on any failure, leaves it as it was.
 pub(crate) fn write(
@@ -31,14 +30,13 @@ pub(crate) fn write(
         && let Ok(old) = local.metadata()
     {
         // A rename would put a plain file in the place of a pipe, a device or a link.
-        if !old.is_file() || local == "/dev/stdout" || local.starts_with("/dev/fd") {
+        if special_file(&target).is_some() {
             return fill(&mut File::options().append(true).open(local).context(target.clone())?);
         }
         (target, permissions) = (local.canonicalize()?.into(), Some(old.permissions()));
     }
 
-    let parent = target.join("..");
-    let partial = parent.join(format!(".{:016x}._COPYING_", RandomState::new().hash_one(&target)));
+    let partial = target.join(format!("../.{:016x}._COPYING_", RandomState::new().hash_one(&target)));
     watch_signals(fs)?;
     let mut file = fs.create(UNFINISHED.lock().insert(partial.clone()))?;
     let publish = || {
@@ -57,10 +55,8 @@ pub(crate) fn write(
     let result: Result<()> = publish();
     if result.is_err() {
         let _ = fs.delete(&partial, false);
-    } else if target.to_local().is_some() {
-        // Hadoop would find the new bytes corrupt by an older file's checksums.
-        let checksums: OsString = [".".as_ref(), target.name(), ".crc".as_ref()].into_iter().collect();
-        let _ = fs.delete(&parent.join(checksums), false);
+    } else {
+        drop_stale_checksums(fs, &target);
     }
     *UNFINISHED.lock() = None;
     result
