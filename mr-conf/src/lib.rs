@@ -13,7 +13,9 @@ mod ranges;
 mod resources;
 mod xml;
 
-pub use cli::{Completions, Configurable, GenericOptions, Program, ProgramDriver, Tool, ToolRunner, Usage};
+pub use cli::{
+    Completions, Configurable, GenericOptions, Program, ProgramDriver, Tool, ToolRunner, Usage, closest_name,
+};
 pub use configuration::{Configuration, Source};
 pub use deprecated::{current_key, deprecated_keys};
 pub use error::{Error, Result};

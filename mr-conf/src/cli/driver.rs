@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::options::{owned, take_option};
-use crate::{Configuration, GenericOptions, Tool, ToolRunner, Usage};
+use crate::{Configuration, GenericOptions, Tool, ToolRunner, Usage, closest_name};
 
 /// Runs the program that the first argument names.
 ///
@@ -65,9 +65,6 @@ impl<F: FnMut(Configuration, &[String]) -> anyhow::Result<()>> Program<GenericOp
     }
 }
 
-/// How alike a misspelt name and a real one must be for a suggestion, from 0 to 1.
-const MIN_SIMILARITY: f64 = 0.5;
-
 impl<'a> ProgramDriver<'a> {
     /// A driver with no programs.
     pub fn new() -> Self {
@@ -113,8 +110,8 @@ impl<'a> ProgramDriver<'a> {
                 Ok(0)
             }
             None => {
-                let hint =
-                    self.closest(&name).map(|real| format!("; did you mean {real}?")).unwrap_or_default();
+                let closest = closest_name(&name, self.programs().map(|(name, _)| name));
+                let hint = closest.map(|real| format!("; did you mean {real}?")).unwrap_or_default();
                 Err(Usage::new(format!("unknown program {name:?}{hint}"), self.usage()).into())
             }
         }
@@ -130,17 +127,5 @@ impl<'a> ProgramDriver<'a> {
         let lines =
             self.programs.iter().map(|listed| format!("\n  {:width$}  {}", listed.name, listed.description));
         format!("PROGRAM [generic options] [arguments]\n\nPrograms:{}", lines.collect::<String>())
-    }
-
-    fn closest(&self, typed: &str) -> Option<&str> {
-        let typed = typed.to_lowercase();
-        self.programs
-            .iter()
-            .map(|listed| {
-                (strsim::normalized_damerau_levenshtein(&typed, &listed.name), listed.name.as_str())
-            })
-            .filter(|(similarity, _)| *similarity >= MIN_SIMILARITY)
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, name)| name)
     }
 }

@@ -1,5 +1,6 @@
 //! Hadoop's command-line conventions.
 
+mod closest;
 mod completions;
 mod driver;
 mod files;
@@ -7,6 +8,7 @@ mod options;
 mod tool;
 mod usage;
 
+pub use closest::closest_name;
 pub use completions::Completions;
 pub use driver::{Program, ProgramDriver};
 pub use options::GenericOptions;

@@ -1,21 +1,7 @@
-//! Streaming's command line, as settings under Hadoop's keys.
+//! The grammar of Streaming's command line.
 
-use std::path::Path;
-
-use anyhow::{Context as _, Result, bail};
-use mr_conf::{Configuration, GenericOptions, Usage};
-use mr_mapreduce::input::add_input_paths;
-use mr_mapreduce::output::set_output_path;
-use mr_mapreduce::{add_cache_archive, add_cache_file};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-
-use super::Role;
-use super::classes::*;
-use super::input::{INPUT_FORMAT, READER};
-use super::order::PARTITIONER;
-use super::output::{LAZY_FORMAT, OUTPUT_FORMAT};
-use super::pipeline::REDUCES;
-use super::script::COMMAND_ENV;
+use anyhow::{Result, bail};
+use mr_conf::{Usage, closest_name};
 
 const USAGE: &str = "mr streaming -input PATH -output FOLDER [-mapper COMMAND] [-reducer COMMAND] [OPTIONS]\n\
                      `mr streaming --help` lists the options.";
@@ -60,50 +46,11 @@ const FLAGS: &[(&str, Takes)] = &[
     ("info", Takes::Nothing),
 ];
 
-/// What a command line asks for besides its settings.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Request {
-    /// `-help` or `-info`: show the usage and run nothing. The settings are then incomplete.
-    pub help: bool,
-    /// `-verbose`: list the settings.
-    pub verbose: bool,
-    /// The argument of `-output`.
-    pub output: String,
-    /// A sentence for each option that has no effect.
-    pub warnings: Vec<String>,
-}
-
-/// Applies Streaming's flags and the generic options, in any order, to `conf`.
-///
-/// A malformed command line is a [`Usage`] error.
-pub fn configure(
-    conf: &mut Configuration,
-    args: impl IntoIterator<Item = impl AsRef<str>>,
-) -> Result<Request> {
-    let with_values = FLAGS.iter().filter(|(_, takes)| *takes != Takes::Nothing).map(|(name, _)| name);
-    let args = GenericOptions::new().value_flags(with_values).apply(conf, args)?;
-    let flags = Flags::parse(&args)?;
-    if ["help", "h", "info"].into_iter().any(|name| flags.has(name)) {
-        return Ok(Request { help: true, ..Request::default() });
-    }
-    flags.required("input")?;
-    let output = flags.required("output")?;
-    flags.settings(conf)?;
-    let warnings = flags.warnings(conf);
-    flags.all("input").for_each(|paths| add_input_paths(conf, paths));
-    set_output_path(conf, output);
-    flags.side_files(conf)?;
-    flags.stages(conf)?;
-    flags.formats(conf)?;
-    Ok(Request { help: false, verbose: flags.has("verbose"), output: output.into(), warnings })
-}
-
 /// Each flag that was given, with a value.
-struct Flags<'a>(Vec<(&'static str, &'a str)>);
+pub(super) struct Flags<'a>(Vec<(&'static str, &'a str)>);
 
 impl<'a> Flags<'a> {
-    fn parse(args: &'a [String]) -> Result<Self> {
+    pub(super) fn parse(args: &'a [String]) -> Result<Self> {
         let mut flags = Self(Vec::new());
         let mut args = args.iter().map(String::as_str).peekable();
         while let Some(arg) = args.next() {
@@ -129,173 +76,36 @@ impl<'a> Flags<'a> {
         Ok(flags)
     }
 
-    fn all(&self, name: &'static str) -> impl Iterator<Item = &'a str> {
+    pub(super) fn all(&self, name: &'static str) -> impl Iterator<Item = &'a str> {
         self.0.iter().filter(move |(given, _)| *given == name).map(|(_, value)| *value)
     }
 
-    fn one(&self, name: &'static str) -> Option<&'a str> {
+    pub(super) fn one(&self, name: &'static str) -> Option<&'a str> {
         self.all(name).next()
     }
 
-    fn has(&self, name: &'static str) -> bool {
+    pub(super) fn has(&self, name: &'static str) -> bool {
         self.one(name).is_some()
     }
 
-    fn required(&self, name: &'static str) -> Result<&'a str, Usage> {
+    pub(super) fn required(&self, name: &'static str) -> Result<&'a str, Usage> {
         self.one(name).ok_or_else(|| misuse(format!("-{name} is required")))
     }
 
-    fn pairs(&self, name: &'static str) -> impl Iterator<Item = Result<(&'a str, &'a str), Usage>> {
+    pub(super) fn pairs(
+        &self,
+        name: &'static str,
+    ) -> impl Iterator<Item = Result<(&'a str, &'a str), Usage>> {
         self.all(name).map(move |pair| {
             let split = pair.split_once('=').filter(|(key, _)| !key.is_empty());
             split.ok_or_else(|| misuse(format!("-{name} {pair} is not NAME=VALUE")))
         })
     }
+}
 
-    fn settings(&self, conf: &mut Configuration) -> Result<()> {
-        if let Some(file) = self.one("additionalconfspec") {
-            conf.add_resource(file).context("-additionalconfspec")?;
-        }
-        if let Some(file_system) = self.one("dfs") {
-            GenericOptions::new().apply(conf, ["-fs", file_system])?;
-        }
-        for pair in self.pairs("jobconf") {
-            let (key, value) = pair?;
-            conf.set(key, value);
-        }
-        for pair in self.pairs("cmdenv") {
-            let (name, value) = pair?;
-            conf.set(format!("{COMMAND_ENV}{name}"), value);
-        }
-        if let Some(protocol) = self.one("io") {
-            for side in ["map.input", "map.output", "reduce.input", "reduce.output"] {
-                conf.set(format!("stream.{side}"), protocol);
-            }
-        }
-        if let Some(count) = self.one("numReduceTasks") {
-            let wrong = |_| misuse(format!("-numReduceTasks {count} is not a whole number of 0 or more"));
-            conf.set(REDUCES, count.parse::<u32>().map_err(wrong)?);
-        }
-        Ok(())
-    }
-
-    fn warnings(&self, conf: &Configuration) -> Vec<String> {
-        let mut warnings = Vec::new();
-        for flag in ["mapdebug", "reducedebug"].into_iter().filter(|flag| self.has(flag)) {
-            warnings
-                .push(format!("-{flag} has no effect: a failure shows the script's last messages instead"));
-        }
-        if self.has("background") {
-            warnings.push("-background has no effect: this process drives the job until it ends".into());
-        }
-        let aggregates = self.one("reducer").is_some_and(|word| word.eq_ignore_ascii_case("aggregate"));
-        if aggregates && self.has("combiner") {
-            warnings.push("-combiner has no effect: -reducer aggregate brings its own".into());
-        }
-        if self.has("inputreader") && !self.takes_reader() {
-            warnings.push("-inputreader has no effect with this -inputformat: leave that out".into());
-        }
-        for (key, flag) in [(INPUT_FORMAT, "inputformat"), (OUTPUT_FORMAT, "outputformat")] {
-            if conf.contains(key) && !self.has(flag) {
-                warnings.push(format!("{key} has no effect in Streaming: use -{flag}"));
-            }
-        }
-        warnings
-    }
-
-    fn side_files(&self, conf: &mut Configuration) -> Result<()> {
-        for file in self.all("file") {
-            match Path::new(file).exists() {
-                true => {
-                    let path = std::path::absolute(file)?.to_string_lossy().replace('#', "%23");
-                    add_cache_file(conf, &format!("file:{path}"));
-                }
-                false => add_cache_file(conf, file),
-            }
-        }
-        self.all("cacheFile").flat_map(|list| list.split(',')).for_each(|uri| add_cache_file(conf, uri));
-        self.all("cacheArchive")
-            .flat_map(|list| list.split(','))
-            .for_each(|uri| add_cache_archive(conf, uri));
-        Ok(())
-    }
-
-    fn stages(&self, conf: &mut Configuration) -> Result<()> {
-        self.stage::<MapperClass>(conf, Role::Mapper, "PipeMapper")?;
-        self.stage::<ReducerClass>(conf, Role::Combiner, "PipeCombiner")?;
-        match self.one("reducer") {
-            Some("NONE") => conf.set(REDUCES, 0),
-            Some(word) if word.eq_ignore_ascii_case("aggregate") => {
-                for (role, class) in [(Role::Combiner, "Combiner"), (Role::Reducer, "Reducer")] {
-                    let class = format!("org.apache.hadoop.mapred.lib.aggregate.ValueAggregator{class}");
-                    conf.set(role.class_key(), class);
-                }
-            }
-            _ => self.stage::<ReducerClass>(conf, Role::Reducer, "PipeReducer")?,
-        }
-        if let Some(class) = self.class::<PartitionerClass>("partitioner")? {
-            conf.set(PARTITIONER, class);
-        }
-        Ok(())
-    }
-
-    fn stage<C: Class>(&self, conf: &mut Configuration, role: Role, pipe_class: &str) -> Result<()> {
-        let Some(word) = self.one(role.name()) else { return Ok(()) };
-        let is_shipped = |key| conf.get_raw(key).is_some_and(|list| list.contains(word));
-        let is_file = ["tmpfiles", "mapreduce.job.cache.files"].into_iter().any(is_shipped);
-        if !is_file && (C::find(word).is_some() || looks_like_class(word)) {
-            conf.set(role.class_key(), C::named(word, &format!("-{}", role.name()))?.0);
-        } else {
-            conf.set(role.class_key(), format!("org.apache.hadoop.streaming.{pipe_class}"));
-            conf.set(role.command_key(), utf8_percent_encode(&self.in_work_folder(word), NON_ALPHANUMERIC));
-        }
-        Ok(())
-    }
-
-    /// A program that `-file` ships is run by its name alone.
-    fn in_work_folder(&self, command: &str) -> String {
-        let (program, arguments) = command.split_at(command.find(' ').unwrap_or(command.len()));
-        let real = |path: &str| Path::new(path).canonicalize().ok();
-        let shipped =
-            self.all("file").find(|file| real(file).is_some_and(|file| Some(file) == real(program)));
-        let name = shipped.and_then(|file| Path::new(file).file_name()?.to_str());
-        format!("{}{arguments}", name.unwrap_or(program))
-    }
-
-    fn formats(&self, conf: &mut Configuration) -> Result<()> {
-        let mut input = self.class::<InputClass>("inputformat")?;
-        if let Some(reader) = self.one("inputreader") {
-            let mut parts = reader.split(',');
-            conf.set(READER, ReaderClass::named(parts.next().unwrap_or_default(), "-inputreader")?.0);
-            for part in parts {
-                let (name, value) = part.split_once('=').unwrap_or((part, ""));
-                conf.set(format!("stream.recordreader.{name}"), value);
-            }
-            if self.takes_reader() {
-                input = Some("org.apache.hadoop.streaming.StreamInputFormat".into());
-            }
-        }
-        conf.set(INPUT_FORMAT, input.as_deref().unwrap_or("org.apache.hadoop.mapred.TextInputFormat"));
-        let output = self.class::<OutputClass>("outputformat")?;
-        let output = output.as_deref().unwrap_or("org.apache.hadoop.mapred.TextOutputFormat");
-        if self.has("lazyOutput") {
-            conf.set(OUTPUT_FORMAT, "org.apache.hadoop.mapred.lib.LazyOutputFormat");
-            conf.set(LAZY_FORMAT, output);
-        } else {
-            conf.set(OUTPUT_FORMAT, output);
-        }
-        Ok(())
-    }
-
-    /// Whether `-inputreader` takes the place of the input format's own reader.
-    fn takes_reader(&self) -> bool {
-        let class = self.one("inputformat").and_then(InputClass::find).map(|(_, class)| class);
-        matches!(class, None | Some(InputClass::KeyValue | InputClass::SequenceFile | InputClass::Stream))
-    }
-
-    fn class<C: Class>(&self, flag: &'static str) -> Result<Option<String>> {
-        self.one(flag).map(|name| Ok(C::named(name, &format!("-{flag}"))?.0)).transpose()
-    }
+/// The names of the flags that take a value.
+pub(super) fn with_values() -> impl Iterator<Item = &'static str> {
+    FLAGS.iter().filter(|(_, takes)| *takes != Takes::Nothing).map(|(name, _)| *name)
 }
 
 fn recognize(word: &str) -> Option<(&'static str, Takes)> {
@@ -310,14 +120,12 @@ fn unquote(value: &str) -> &str {
 }
 
 fn unexpected(arg: &str) -> Usage {
-    let typed = arg.trim_start_matches('-').to_lowercase();
-    let slips = FLAGS.iter().map(|(name, _)| (strsim::osa_distance(&typed, &name.to_lowercase()), *name));
-    misuse(match slips.filter(|(slips, name)| *slips <= name.len() / 3).min() {
-        Some((_, name)) => format!("unknown option {arg}; did you mean -{name}?"),
+    misuse(match closest_name(arg, FLAGS.iter().map(|(name, _)| *name)) {
+        Some(name) => format!("unknown option {arg}; did you mean -{name}?"),
         None => format!("unexpected argument {arg}; a command with arguments needs quotes around it"),
     })
 }
 
-fn misuse(message: String) -> Usage {
+pub(super) fn misuse(message: String) -> Usage {
     Usage::new(message, USAGE)
 }

@@ -18,6 +18,7 @@
 
 mod cell;
 mod classes;
+mod configure;
 mod flags;
 mod input;
 mod order;
@@ -27,7 +28,7 @@ mod script;
 mod stock;
 mod xml;
 
-pub use flags::{Request, configure};
+pub use configure::{Request, configure};
 pub use input::NamedInputFormat;
 pub use output::named_output_format;
 pub use pipeline::job;

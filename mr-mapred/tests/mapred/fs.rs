@@ -78,6 +78,9 @@ fn help_version_and_slips() {
     let folder = Folder::new();
     assert!(folder.ok("version").starts_with("Hadoop 3.5.0 "));
     assert!(folder.ok("--help").contains("mr fs -text"));
+    for line in ["help help", "-h -h", "help --help"] {
+        assert_eq!(folder.ok(line), folder.ok("--help"));
+    }
     assert!(folder.ok("help fs").contains("-getmerge [-nl]"));
     assert!(folder.ok("fs -help rm").starts_with("-rm [-f]"));
     for (line, code, hint) in [
@@ -109,6 +112,11 @@ fn mistakes_are_named_and_change_nothing() {
         ("-put in/a in/b", "put: `in/b': File exists"),
         ("-put in/a in/b x", "put: `x': No such file or directory"),
         ("-put in/a x/", "put: `x/': No such file or directory: `file:$CWD/x'"),
+        ("-cp -f in/a in/b/", "cp: `in/b/': Is not a directory"),
+        ("-get -f in/a in/b/", "get: `in/b/': Is not a directory"),
+        ("-getmerge in/a in/b/", "getmerge: `in/b/': Is not a directory"),
+        ("-getmerge in x/", "getmerge: `x/': Is a directory"),
+        ("-cp in/a in/b/x", "cp: `in/b/x': Is not a directory: `file:$CWD/in/b'"),
         ("-get in/a in/b in/sub/c", "get: `in/sub/c': Is not a directory"),
         ("-cp in in/sub", "cp: `in' to `in/sub/in': is a subdirectory of itself"),
         ("-mv in/a in/b", "mv: `in/b': File exists"),
@@ -193,6 +201,9 @@ fn replacing_keeps_links_and_permissions_and_drops_stale_checksums() {
     assert_eq!(folder.read("kept"), "two");
     assert_eq!(folder.path("kept").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(folder.names("in"), ["a", "b", "sub"]);
+    folder.write("in/.moved.crc", "crc\0");
+    folder.ok("fs -mv in/b in/moved");
+    assert_eq!(folder.names("in"), ["a", "moved", "sub"]);
 }
 
 #[test]
@@ -212,12 +223,15 @@ fn a_failed_copy_leaves_the_target_as_it_was() {
 
 #[test]
 fn standard_input_appears_whole_or_not_at_all() {
+    const TYPED_BYTE: &[u8] = b"\x01x";
     let folder = Folder::new();
-    for interrupt in [true, false] {
-        let mut put = folder.command("fs -put - new").stdin(Stdio::piped()).spawn().unwrap();
+    let interrupted =
+        ["fs -put - new", "streaming loadtb new", "jar any.jar loadtb new"].map(|line| (line, true));
+    for (line, interrupt) in interrupted.into_iter().chain([("fs -put - new", false)]) {
+        let mut put = folder.command(line).stdin(Stdio::piped()).spawn().unwrap();
         let mut input = put.stdin.take().unwrap();
         // More than a pipe holds, so the copy has begun once this returns.
-        input.write_all(&vec![b'x'; 2 << 20]).unwrap();
+        input.write_all(&TYPED_BYTE.repeat(1 << 20)).unwrap();
         assert!(!folder.path("new").exists());
         if interrupt {
             let pid = rustix::process::Pid::from_child(&put);
@@ -246,6 +260,29 @@ fn pipes_and_link_loops_in_a_tree_are_errors() {
     }
     assert_eq!(folder.ok("fs -rm -r in/sub/up"), "Deleted in/sub/up\n");
     assert_eq!(folder.read("in/a"), "one\n");
+}
+
+#[test]
+fn a_pipe_takes_bytes_but_no_attributes() {
+    let folder = Folder::new();
+    assert!(Command::new("mkfifo").arg("-m600").arg(folder.path("pipe")).status().unwrap().success());
+    let pipe = folder.path("pipe");
+    let reader = std::thread::spawn(|| fs::read_to_string(pipe).unwrap());
+    folder.ok("fs -cp -f -p in/a pipe");
+    assert_eq!(reader.join().unwrap(), "one\n");
+    assert_eq!(folder.path("pipe").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(folder.run("fs -touchz pipe").2, "touchz: `pipe': Is a pipe or device\n");
+}
+
+#[test]
+fn a_file_is_not_printed_into_itself() {
+    let folder = Folder::new();
+    for name in ["cat", "text"] {
+        let all = fs::File::create(folder.path("in/c")).unwrap();
+        let output = folder.command(&format!("fs -{name} in/?")).stdout(all).output().unwrap();
+        assert_eq!(output.stderr, format!("{name}: `in/c': Is also the output\n").as_bytes());
+        assert_eq!(folder.read("in/c"), "one\ntwo");
+    }
 }
 
 #[test]

@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use mr_conf::{Completions, GenericOptions, Usage};
+use mr_conf::{Completions, GenericOptions, Usage, closest_name};
 use mr_mapreduce::Application;
 
 /// The release of Hadoop whose behaviour we match.
@@ -85,9 +85,9 @@ const COMMANDS: &[Command] = &[
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
+    let mut before_flags = args.iter().take_while(|arg| !arg.as_encoded_bytes().starts_with(b"-"));
     // These run no jobs, and have their own way of cleaning up after a signal.
-    if args.first().is_some_and(|command| command == "fs") || args.get(1).is_some_and(|word| word == "loadtb")
-    {
+    if args.first().is_some_and(|command| command == "fs") || before_flags.any(|word| word == "loadtb") {
         return run(args);
     }
     Application::new().job(mr_mapred::streaming::job).run_with(|| Ok(run(args)))
@@ -108,17 +108,22 @@ fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
         complain(help());
         return Ok(USAGE_ERROR.into());
     }
+    let is_help = |word: &OsString| ["help", "--help", "-help", "-h"].iter().any(|help| word == help);
     let word = args.remove(0);
+    if is_help(&word) {
+        return match args.into_iter().find(|topic| !is_help(topic)) {
+            Some(topic) => dispatch(vec![topic, "--help".into()]),
+            None => print(help()),
+        };
+    }
     let name = match &*word.to_string_lossy() {
-        "help" | "--help" | "-help" | "-h" if args.is_empty() => return print(help()),
-        "help" | "--help" | "-help" | "-h" => return dispatch(vec![args.remove(0), "--help".into()]),
         "--version" | "-version" | "-V" => "version".to_owned(),
         name => name.to_owned(),
     };
     if let Some(command) = COMMANDS.iter().find(|command| command.name == name) {
         return (command.run)(args);
     }
-    let hint = match closest(&name, COMMANDS.iter().map(|command| command.name)) {
+    let hint = match closest_name(&name, COMMANDS.iter().map(|command| command.name)) {
         _ if fs::has_command(&name) => format!("Did you mean `mr fs -{}`?", name.trim_matches('-')),
         Some(closest) => format!("Did you mean `mr {closest}`?"),
         None => "`mr --help` lists the commands. Programs such as wordcount are in `mr-examples`.".to_owned(),
@@ -165,13 +170,6 @@ fn completions(args: Vec<OsString>) -> Result<ExitCode> {
 /// Tools such as mrjob take the first number on the first line as Hadoop's version.
 fn version(_args: Vec<OsString>) -> Result<ExitCode> {
     print(format_args!("Hadoop {HADOOP_VERSION} compatible\nmr {}", env!("CARGO_PKG_VERSION")))
-}
-
-/// The name that `typed` is most likely a slip for.
-fn closest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = typed.trim_start_matches('-').to_lowercase();
-    let scored = names.map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name));
-    scored.filter(|(slips, name)| *slips <= name.len().div_ceil(3)).min().map(|(_, name)| name)
 }
 
 /// Unlike `println!`, does not panic when the reader has gone.

@@ -24,6 +24,24 @@ fn shipped_scripts_run_by_name_in_threads_and_processes() {
 }
 
 #[test]
+fn only_a_shipped_file_of_the_same_name_hides_a_class() {
+    let folder = Folder::with_input("a b\n");
+    folder.write("IdentityReducer.sh", "echo script\n");
+    for (shipped, expected) in [
+        ("IdentityReducer.sh", "a b\t\n"),
+        ("IdentityReducer.sh#other", "a b\t\n"),
+        ("in,IdentityReducer.sh#IdentityReducer", "script\t\n"),
+    ] {
+        assert_eq!(
+            folder.output(&format!("-files {shipped} -mapper cat -reducer IdentityReducer")),
+            expected
+        );
+    }
+    folder.write("my.Script", "echo script\n");
+    assert_eq!(folder.output("-file my.Script -mapper my.Script"), "script\t\n");
+}
+
+#[test]
 fn settings_become_variables() {
     let folder = Folder::with_input("a\n");
     folder.write("show", r#"echo "${map_input_file##*/} $mapreduce_job_maps $my_key $A $B" > "${mapred_work_output_dir#file:}/a""#);

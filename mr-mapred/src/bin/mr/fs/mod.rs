@@ -12,10 +12,10 @@ use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use mr_conf::{Configuration, GenericOptions};
+use mr_conf::{Configuration, GenericOptions, closest_name};
 use mr_io::fs::FileSystems;
 
-use crate::{closest, complain, print};
+use crate::{complain, print};
 use shell::Shell;
 
 /// What `hadoop fs` exits with after a mistake on the command line.
@@ -171,7 +171,7 @@ pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
         return print(topic.map_or_else(help, Command::help));
     }
     let Some(command) = find(&word).filter(|command| word == format!("-{}", command.name)) else {
-        let hint = match closest(&word, COMMANDS.iter().map(|command| command.name)) {
+        let hint = match closest_name(&word, COMMANDS.iter().map(|command| command.name)) {
             Some(name) => format!("Did you mean -{name}?"),
             None => "`mr fs -help` lists the commands.".to_owned(),
         };
