@@ -67,6 +67,7 @@ fn anchors_know_javas_line_ends() -> Result<()> {
         (r"(?m)^", "a\r\nb\n", "||"),
         (r"(?m)^", "", ""),
         (r"(\w)\1$", "aa\n", "aa|"),
+        (r"(?:)+a$", "a\n", "a|"),
         (r"^?a$?", "aa\n", "a|a|"),
     ] {
         let driver = Driver::<LongWritable, Text, _, _>::mapper(RegexMapper::new(pattern, 0)?);
@@ -98,6 +99,7 @@ fn bad_patterns_are_refused_with_their_cause() {
         (r"\p{Nonsense}", "property not found"),
         (r"\ud800", "not a character"),
         ("(a{1000}){1000}", "size limit"),
+        ("(?=a)+", "`: Target of repeat"),
         (&deep, "too deeply"),
     ] {
         let error = format!("{:#}", RegexMapper::new(pattern, 0).unwrap_err());

@@ -6,7 +6,7 @@ mod syntax;
 
 use std::ops::Range;
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use mr_conf::Configuration;
 use mr_io::{LongWritable, Text};
 use regex::bytes::{CaptureLocations, Regex};
@@ -16,7 +16,8 @@ use crate::{Context, Mapper, permanent};
 /// A mapper that emits each match of a pattern in a value, or one group of each, with a count of 1.
 ///
 /// The syntax is that of Java 19 and later, in which `\w`, `\d`, `\s`, `\b` and `(?i)` know only ASCII
-/// unless `(?U)` is on. Unicode blocks (`\p{InGreek}`), `\G`, `\X` and `\N{…}` are refused.
+/// unless `(?U)` is on. Unicode blocks (`\p{InGreek}`), `\G`, `\X`, `\N{…}` and a repeated
+/// look-around are refused.
 ///
 /// Matching takes linear time unless the pattern has look-around, back references, atomic groups or
 /// possessive quantifiers, or has `$`, `\Z` or `(?m)^` and meets a value that holds a line end.
@@ -132,8 +133,12 @@ impl Engine {
         let regex = fancy_regex::RegexBuilder::new(&syntax::translate(pattern, true)?.pattern)
             .bytes_mode(fancy_regex::BytesMode::UnicodeBytes)
             .backtrack_limit(100_000_000)
-            .build()?;
-        Ok(Self::Backtracking(regex))
+            .build();
+        match regex {
+            // The position is one in the translated pattern.
+            Err(fancy_regex::Error::ParseError(_, cause)) => bail!("{cause}"),
+            regex => Ok(Self::Backtracking(regex?)),
+        }
     }
 
     #[inline(always)]

@@ -150,7 +150,8 @@ impl<'a> Parser<'a> {
         let inside = self.alternatives(depth + 1)?;
         ensure!(self.eat(")"), "a group is not closed");
         self.flags = outer;
-        Ok(format!("({opening}{inside})"))
+        // `fancy-regex` can repeat a choice of nothings, but not nothing.
+        Ok(format!("({opening}{})", if inside.is_empty() { "|" } else { &inside }))
     }
 
     /// Returns the `:` or `)` after the flags.
