@@ -6,7 +6,6 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use mr_mapreduce::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::support::args::set_paths;
 

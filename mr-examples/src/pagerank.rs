@@ -5,7 +5,6 @@
 use std::io::{Write, stdout};
 
 use mr_mapreduce::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::support::args::set_paths;
 

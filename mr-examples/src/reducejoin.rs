@@ -3,7 +3,6 @@
 //! A secondary sort puts each customer before the customer's orders, so the reducer holds one row.
 
 use mr_mapreduce::prelude::*;
-use serde::{Deserialize, Serialize};
 
 const UNMATCHED: (&str, &str) = ("Join", "Orders of unknown customers");
 

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use mr_mapreduce::io::java::parse_long;
 use mr_mapreduce::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::support::args::set_paths;
 

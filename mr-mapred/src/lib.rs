@@ -48,6 +48,21 @@ pub use mapper::{IntoMapper, Mapper};
 pub use mr_mapreduce::Counters;
 pub use mr_mapreduce::input::{InputSplit, RecordReader};
 pub use mr_mapreduce::output::RecordWriter;
+/// For `#[serde(crate = "mr_mapred::serde")]`, which lets a crate derive records without depending on serde.
+///
+/// ```
+/// use mr_mapred::prelude::*;
+///
+/// #[derive(Serialize, Deserialize, Default, Clone)]
+/// #[serde(crate = "mr_mapred::serde")]
+/// struct Visit {
+///     page: String,
+/// }
+/// impl Record for Visit {}
+/// ```
+#[doc(no_inline)]
+pub use mr_mapreduce::serde;
+pub use mr_mapreduce::{conf, io};
 pub use partitioner::{IntoPartitioner, Partitioner};
 pub use reducer::{IntoReducer, Reducer};
 pub use reporter::Reporter;

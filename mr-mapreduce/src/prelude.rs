@@ -1,7 +1,7 @@
 //! Everything that most jobs need: `use mr_mapreduce::prelude::*;`.
 
 pub use anyhow::{Context as _, Error, Result, anyhow, bail, ensure};
-pub use mr_conf::{Configurable, Configuration, ProgramDriver, Tool, ToolRunner, Usage};
+pub use mr_conf::{Configurable, Configuration, ProgramDriver, Tool, ToolRunner, Usage, configurable};
 pub use mr_io::fs::{FileSystem, Path};
 pub use mr_io::{
     BooleanWritable, BytesWritable, Desc, DoubleWritable, FloatWritable, IntWritable, LongWritable,
@@ -21,6 +21,7 @@ pub use crate::input::{
 pub use crate::output::*;
 pub use crate::partition::*;
 pub use crate::stages::*;
+pub use crate::testing::Driver;
 pub use crate::{
     Application, Cluster, Context, CounterEnum, Counters, Job, JobContext, JobControl, JobCounter, JobReport,
     Mapper, Partitioner, PerTask, Reducer, Task, TaskCounter, Values, add_cache_archive, add_cache_file,

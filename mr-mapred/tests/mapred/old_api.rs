@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use mr_io::fs::WriteFile;
 use mr_mapred::prelude::*;
-use mr_mapreduce::testing::Driver;
 
 /// The numbers from 0 to 9, in as many splits as the job asks for.
 struct Digits;
