@@ -11,6 +11,9 @@ use crate::{build, shell};
 
 const PROGRAMS: [&str; 2] = ["mr", "mr-examples"];
 
+/// With `docs`, these are all the pages that the README leads to.
+const DOCUMENTS: [&str; 5] = ["LICENSE", "README.md", "CHANGELOG.md", "mr-conf/README.md", "mr-io/README.md"];
+
 /// Each shell, and where it looks below an installation prefix for the completions of program `{}`.
 const COMPLETIONS: [(&str, &str); 3] = [
     ("bash", "share/bash-completion/completions/{}"),
@@ -25,9 +28,15 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let dist = shell::target_dir().join("dist");
     let tree = dist.join(&name);
     shell::fresh_dir(&tree)?;
-    fs::create_dir(tree.join("bin"))?;
-    for document in ["LICENSE", "README.md"] {
+    for folder in ["bin", "docs", "mr-conf", "mr-io"] {
+        fs::create_dir(tree.join(folder))?;
+    }
+    for document in DOCUMENTS {
         copy(shell::root(), &tree, document)?;
+    }
+    let docs = shell::root().join("docs");
+    for page in fs::read_dir(&docs)? {
+        copy(&docs, &tree.join("docs"), page?.file_name())?;
     }
     for program in PROGRAMS {
         copy(&binaries, &tree.join("bin"), program)?;
@@ -43,8 +52,8 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn copy(from: &Path, to: &Path, name: &str) -> Result<()> {
-    let source = from.join(name);
+fn copy(from: &Path, to: &Path, name: impl AsRef<Path>) -> Result<()> {
+    let source = from.join(&name);
     fs::copy(&source, to.join(name)).with_context(|| format!("cannot copy {}", source.display()))?;
     Ok(())
 }
