@@ -11,6 +11,8 @@ use crate::shell;
 
 /// Peers that take so long that they run once, and by default only on the cases that ask for them.
 pub(super) const SLOW_PEERS: [&str; 3] = ["hadoop", "spark", "mrjob"];
+/// In a target, the name of whichever peer took the least time.
+pub(super) const FASTEST: &str = "fastest";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -77,6 +79,7 @@ impl Suite {
         let path = shell::root().join("xtask/bench.toml");
         let suite: Self = toml::from_str(&shell::read(&path)?)
             .with_context(|| format!("cannot parse {}", path.display()))?;
+        suite.cases.iter().try_for_each(Case::check_targets)?;
         Ok(Self { cases: suite.cases.into_iter().flat_map(Case::multiply).collect(), ..suite })
     }
 
@@ -98,6 +101,14 @@ impl Suite {
 }
 
 impl Case {
+    fn check_targets(&self) -> Result<()> {
+        for name in self.faster.keys().chain(self.within.keys()).filter(|name| *name != FASTEST) {
+            let known = [&self.peers, &self.variants, &self.parts].iter().any(|all| all.contains_key(name));
+            ensure!(known, "a target of {} names '{name}', which is not a contender", self.name);
+        }
+        Ok(())
+    }
+
     fn multiply(self) -> Vec<Self> {
         if self.each.is_empty() {
             return vec![self];

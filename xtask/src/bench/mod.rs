@@ -11,20 +11,23 @@ mod options;
 mod table;
 mod tools;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use case::{Case, Suite};
 use contest::Contest;
 use options::{Action, Options};
+use table::Table;
 use tools::Tools;
 
 pub(crate) const DUCKDB: &str = "duckdb==2.0.1";
 pub(crate) const POLARS: &str = "polars==2.2.0";
+/// mrjob imports `distutils`, which newer Pythons have only through setuptools.
+pub(crate) const MRJOB: &[&str] = &["mrjob==0.7.4", "setuptools==80.9.0"];
 
 /// The folder of a data set, made if need be.
-pub(crate) fn data_set(name: &str, small: bool) -> Result<std::path::PathBuf> {
+pub(crate) fn data_set(name: &str, small: bool) -> Result<PathBuf> {
     Tools::new(Suite::load()?.words, small).input(name)
 }
 
@@ -58,18 +61,19 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
 /// Prints each row as it comes. A case that fails does not stop the rest.
 fn time(cases: &[&Case], tools: &mut Tools, options: &Options) -> Result<()> {
     let mut failed = Vec::new();
-    let mut table = table::HEADER.to_owned();
+    let layout = if options.small { Table::Small } else { Table::Large };
+    let mut table = layout.header().to_owned();
     println!("{table}");
     for case in cases {
-        let row = contest::hold(case, tools, options).and_then(|outcome| {
+        let row = contest::hold(case, tools, options).map(|outcome| {
             failed.extend(outcome.failures.iter().map(|(who, _)| format!("{} ({who})", case.name)));
             outcome.failures.iter().for_each(|(who, why)| eprintln!("{}: {who}: {why:#}", case.name));
-            table::row(case, &outcome, options.small)
+            layout.row(case, &outcome)
         });
         let row = row.unwrap_or_else(|error| {
             eprintln!("{}: {error:#}", case.name);
             failed.push(case.name.clone());
-            table::failed_row(case)
+            Table::failed_row(case)
         });
         println!("{row}");
         table = format!("{table}\n{row}");

@@ -1,64 +1,87 @@
 //! A case's results and targets as a row of a Markdown table.
 
-use anyhow::{Result, ensure};
-
-use super::case::{Case, Figure};
+use super::case::{Case, FASTEST, Figure};
 use super::contest::Outcome;
 use super::measure::Usage;
 
-pub(super) const HEADER: &str = "\
-| Case | Input MB | Time s | CPU s | One thread | Peak MB | Floor s | Others, s | Against fastest peer | Targets |
-|---|--:|--:|--:|--:|--:|--:|---|--:|---|";
-
-/// In a target, the name of whichever peer took the least time.
-const FASTEST: &str = "fastest";
-
-/// Targets are set for the large inputs, so a `small` row has none.
-pub(super) fn row(case: &Case, outcome: &Outcome, small: bool) -> Result<String> {
-    let ours = outcome.ours;
-    let finishers = outcome.others.iter().map(|(name, usage)| format!("{name} {}", seconds(usage.wall)));
-    let failures = outcome.failures.iter().map(|(name, _)| format!("{name} **failed**"));
-    let targets = targets(case, outcome)?;
-    let cells = [
-        case.name.clone(),
-        format!("{:.0}", outcome.input_bytes as f64 / 1e6),
-        seconds(ours.wall),
-        seconds(ours.cpu),
-        format!("{:.0}%", figure(Figure::OneThreadPercent, ours).0),
-        format!("{:.0}", figure(Figure::PeakMegabytes, ours).0),
-        seconds(outcome.floor),
-        finishers.chain(failures).collect::<Vec<_>>().join(", "),
-        time_of(FASTEST, case, outcome).map(|time| format!("{:.1}x", time / ours.wall)).unwrap_or_default(),
-        if small { String::new() } else { targets.join("; ") },
-    ];
-    Ok(format!("| {} |", cells.join(" | ")))
+/// Which inputs a table is about. Targets are set for the large ones.
+#[derive(Clone, Copy)]
+pub(super) enum Table {
+    Large,
+    Small,
 }
 
-pub(super) fn failed_row(case: &Case) -> String {
-    format!("| {} | | **failed** | | | | | | | |", case.name)
-}
-
-/// Each target with its verdict, except those whose contender did not run.
-fn targets(case: &Case, outcome: &Outcome) -> Result<Vec<String>> {
-    for name in case.faster.keys().chain(case.within.keys()) {
-        let known = [&case.peers, &case.variants, &case.parts].iter().any(|group| group.contains_key(name));
-        ensure!(known || name == FASTEST, "a target names '{name}', which is not a contender");
+impl Table {
+    pub(super) fn header(self) -> &'static str {
+        match self {
+            Self::Large => {
+                "| Case | Input MB | Time s | CPU s | One thread | Peak MB | Floor s | Others, s \
+                 | Against fastest peer | Targets |\n|---|--:|--:|--:|--:|--:|--:|---|--:|---|"
+            }
+            Self::Small => {
+                "| Case | Input MB | Time ms | Peers, ms | Against fastest peer |\n|---|--:|--:|---|--:|"
+            }
+        }
     }
+
+    pub(super) fn row(self, case: &Case, outcome: &Outcome) -> String {
+        let (ours, megabytes) = (outcome.ours, outcome.input_bytes as f64 / 1e6);
+        let ratio = time_of(FASTEST, case, outcome).map(|time| format!("{:.1}x", time / ours.wall));
+        let cells: &[String] = match self {
+            Self::Large => &[
+                format!("{megabytes:.0}"),
+                seconds(ours.wall),
+                seconds(ours.cpu),
+                format!("{:.0}%", figure(Figure::OneThreadPercent, ours).0),
+                format!("{:.0}", figure(Figure::PeakMegabytes, ours).0),
+                seconds(outcome.floor),
+                others(outcome, |_| true, seconds),
+                ratio.unwrap_or_default(),
+                targets(case, outcome).join("; "),
+            ],
+            Self::Small => &[
+                format!("{megabytes:.1}"),
+                milliseconds(ours.wall),
+                others(outcome, |name| case.peers.contains_key(name), milliseconds),
+                ratio.unwrap_or_default(),
+            ],
+        };
+        format!("| {} | {} |", case.name, cells.join(" | "))
+    }
+
+    /// Markdown leaves the missing cells empty.
+    pub(super) fn failed_row(case: &Case) -> String {
+        format!("| {} | | **failed** |", case.name)
+    }
+}
+
+/// The times of the contenders that are `shown`, and every failure.
+fn others(outcome: &Outcome, shown: impl Fn(&str) -> bool, unit: fn(f64) -> String) -> String {
+    let finishers = outcome.others.iter().filter(|(name, _)| shown(name));
+    let times = finishers.map(|(name, usage)| format!("{name} {}", unit(usage.wall)));
+    let failures = outcome.failures.iter().map(|(name, _)| format!("{name} **failed**"));
+    times.chain(failures).collect::<Vec<_>>().join(", ")
+}
+
+/// Each target with its verdict. One whose contender has no time says so, lest the row look complete.
+fn targets(case: &Case, outcome: &Outcome) -> Vec<String> {
     let verdict = |met| if met { "met" } else { "**missed**" };
     let speed_up = |name: &str| Some(time_of(name, case, outcome)? / outcome.ours.wall);
-    let faster = case.faster.iter().filter_map(|(name, &least)| {
-        let ratio = speed_up(name)?;
-        Some(format!("{least}x {name}: {} ({ratio:.2}x)", verdict(ratio >= least)))
-    });
-    let within = case.within.iter().filter_map(|(name, &most)| {
-        let ratio = speed_up(name)?.recip();
-        Some(format!("within {most}x of {name}: {} ({ratio:.2}x)", verdict(ratio <= most)))
+    let judge = |ratio: Option<f64>, is_met: &dyn Fn(f64) -> bool| {
+        ratio.map_or("not timed".into(), |ratio| format!("{} ({ratio:.2}x)", verdict(is_met(ratio))))
+    };
+    let faster = case
+        .faster
+        .iter()
+        .map(|(name, &least)| format!("{least}x {name}: {}", judge(speed_up(name), &|ratio| ratio >= least)));
+    let within = case.within.iter().map(|(name, &most)| {
+        format!("within {most}x of {name}: {}", judge(speed_up(name).map(f64::recip), &|ratio| ratio <= most))
     });
     let under = case.under.iter().map(|(&which, &limit)| {
         let (value, unit) = figure(which, outcome.ours);
         format!("under {limit}{unit}: {} ({value:.1})", verdict(value < limit))
     });
-    Ok(faster.chain(within).chain(under).collect())
+    faster.chain(within).chain(under).collect()
 }
 
 fn time_of(name: &str, case: &Case, outcome: &Outcome) -> Option<f64> {
@@ -83,6 +106,10 @@ fn seconds(time: f64) -> String {
     format!("{time:.*}", if time < 0.1 { 3 } else { 2 })
 }
 
+fn milliseconds(time: f64) -> String {
+    format!("{:.*}", usize::from(time < 0.01), time * 1e3)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -101,10 +128,13 @@ mod tests {
             others: others.into(),
             failures: vec![],
         };
+        let case = toml::from_str(case).unwrap();
         assert_eq!(
-            row(&toml::from_str(case).unwrap(), &outcome, false).unwrap(),
-            "| job | 5 | 2.00 | 3.00 | 50% | 100 | 0.050 | codec 1.00, a 5.00, b 8.00 | 2.5x | 4x b: met (4.00x); \
-             3x fastest: **missed** (2.50x); within 1.2x of codec: **missed** (2.00x); under 192 MB: met (100.0) |"
+            Table::Large.row(&case, &outcome),
+            "| job | 5 | 2.00 | 3.00 | 50% | 100 | 0.050 | codec 1.00, a 5.00, b 8.00 | 2.5x \
+             | 10x absent: not timed; 4x b: met (4.00x); 3x fastest: **missed** (2.50x); \
+             within 1.2x of codec: **missed** (2.00x); under 192 MB: met (100.0) |"
         );
+        assert_eq!(Table::Small.row(&case, &outcome), "| job | 5.0 | 2000 | a 5000, b 8000 | 2.5x |");
     }
 }

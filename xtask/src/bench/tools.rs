@@ -3,20 +3,19 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::iter;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::{DUCKDB, POLARS, data};
+use super::{DUCKDB, MRJOB, POLARS, data};
 use crate::hadoop::Hadoop;
 use crate::{build, python, shell};
 
 const PYSPARK: &str = "pyspark==4.3.0";
-const MRJOB: &str = "mrjob==0.7.4";
-/// mrjob imports `distutils`, which newer Pythons have only through setuptools.
-const SETUPTOOLS: &str = "setuptools==80.9.0";
 
 const SMALL_DIVISOR: u64 = 100;
+const SPLIT_BYTES: RangeInclusive<u64> = 1 << 20..=128 << 20;
 const JVM_OPTIONS: [&str; 3] = ["-Xms2g", "-Xmx4g", "-XX:+UseParallelGC"];
 
 pub(super) struct Tools {
@@ -52,6 +51,7 @@ impl Tools {
                 "in" => quote(input),
                 "out" => quote(output),
                 "file" => quote(output.join("part")),
+                "split" => even_split(data::size(input)?).to_string(),
                 "python-files" => quote(shell::root().join("xtask/python/peers")),
                 _ if let Some(set) = name.strip_prefix("data:") => quote(self.input(set)?),
                 _ if let Some(size) = name.strip_prefix("scaled:") => self.scaled(size.parse()?).to_string(),
@@ -72,7 +72,7 @@ impl Tools {
             "bench_jobs" | "seq_bench" => quote(build::release_example(name)?),
             "python" => quote(python::interpreter(&[DUCKDB, POLARS])?),
             "python-spark" => quote(python::interpreter(&[PYSPARK])?),
-            "python-mrjob" => quote(python::interpreter(&[MRJOB, SETUPTOOLS])?),
+            "python-mrjob" => quote(python::interpreter(MRJOB)?),
             _ if let Some(class) = name.strip_prefix("java:") => {
                 let java = Hadoop::get()?.java_with(&JVM_OPTIONS, class);
                 iter::once(java.get_program()).chain(java.get_args()).map(quote).collect::<Vec<_>>().join(" ")
@@ -82,6 +82,12 @@ impl Tools {
         self.programs.insert(name.to_owned(), program.clone());
         Ok(program)
     }
+}
+
+/// A split size for Hadoop that gives each of two cores the same share of `bytes`, in few tasks.
+fn even_split(bytes: u64) -> u64 {
+    let splits = bytes.div_ceil(*SPLIT_BYTES.end()).max(1).next_multiple_of(2);
+    bytes.div_ceil(splits).max(*SPLIT_BYTES.start())
 }
 
 /// One word for `sh`.
@@ -96,6 +102,12 @@ fn quote(word: impl AsRef<OsStr>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn hadoop_gets_an_even_number_of_equal_splits() {
+        let sizes = [0, 26_000_000, 149_000_000, 300_000_000].map(even_split);
+        assert_eq!(sizes, [1 << 20, 13_000_000, 74_500_000, 75_000_000]);
+    }
 
     #[test]
     fn expands_words_within_words_and_quotes_paths() {

@@ -10,10 +10,7 @@ use super::Report;
 use super::results::{Printed, capture, compare};
 use super::streaming::build_mr;
 use crate::hadoop::Hadoop;
-use crate::{python, shell};
-
-/// mrjob imports `distutils`, which newer Pythons get from setuptools.
-const PACKAGES: &[&str] = &["mrjob==0.7.4", "setuptools==80.9.0"];
+use crate::{bench, python, shell};
 
 /// What a job exercises, its module and options, and the runner that gives the expected output.
 const JOBS: &[(&str, &str, &str)] = &[
@@ -27,7 +24,7 @@ const JOBS: &[(&str, &str, &str)] = &[
 ];
 
 pub(super) fn run(_: &Hadoop, folder: &Path, report: &mut Report) -> Result<()> {
-    let (mr, python) = (build_mr()?, python::interpreter(PACKAGES)?);
+    let (mr, python) = (build_mr()?, python::interpreter(bench::MRJOB)?);
     write_inputs(folder)?;
     let mrjob = |job: &str, runner: &str| {
         let mut command = Command::new(&python);
