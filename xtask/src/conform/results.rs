@@ -60,25 +60,27 @@ pub(super) fn counters(names: &[&str], stderr: &str) -> Facts {
 
 /// The visible files in `output`. SequenceFiles count by their records.
 pub(super) fn files(output: &Path, with_classes: bool) -> Result<Facts> {
-    let mut files = Facts::new();
+    let (mut files, mut has_records) = (Facts::new(), false);
     for path in shell::list(output)?.into_iter().filter(|path| path.is_file()) {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if name.starts_with(['_', '.']) {
             continue;
         }
-        let mut contents = fs::read(&path)?;
-        if contents.starts_with(b"SEQ\x06") {
+        let (mut classes, mut records) = (String::new(), fs::read(&path)?);
+        if records.starts_with(b"SEQ\x06") {
             let mut file = Reader::open(&path)?;
-            contents.clear();
             if with_classes {
-                contents
-                    .extend(format!("{} {}\n", file.header().key_class, file.header().value_class).bytes());
+                classes = format!("{} {}\n", file.header().key_class, file.header().value_class);
             }
+            records.clear();
             while let Some((key, value)) = file.next_raw()? {
-                contents.extend([key, value].concat());
+                records.extend([key, value].concat());
             }
         }
-        files.push((name, contents));
+        has_records |= !records.is_empty();
+        files.push((name, [classes.into_bytes(), records].concat()));
     }
+    // Counters and class names would otherwise make two empty outputs look like a match.
+    ensure!(has_records, "{} holds no record", output.display());
     Ok(files)
 }
