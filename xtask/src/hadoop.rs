@@ -43,7 +43,6 @@ impl Hadoop {
     pub(crate) fn java_with(&self, jvm_options: &[&str], main_class: &str) -> Command {
         let mut java = Command::new("java");
         java.args([ADD_OPENS, "-Dfile.encoding=UTF-8"]).args(jvm_options);
-
         java.arg("-cp").arg(&self.classpath).arg(main_class);
         java
     }
@@ -64,15 +63,11 @@ pub(crate) fn jars(profile: &str) -> Result<PathBuf> {
 
 /// A class path entry that holds our compiled classes and the logging settings.
 fn compile(jars: &Path) -> Result<PathBuf> {
-    let folder = shell::root().join("xtask/java");
-    let mut sources = if folder.exists() { shell::list(&folder)? } else { Vec::new() };
+    let mut sources = shell::list(&shell::root().join("xtask/java"))?;
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "java"));
     let texts = sources.iter().map(|path| shell::read(path)).collect::<Result<Vec<_>>>()?;
     shell::cached("classes", (POM, LOG_SETTINGS, texts), |classes| {
         shell::write(&classes.join("log4j.properties"), LOG_SETTINGS)?;
-        if sources.is_empty() {
-            return Ok(());
-        }
         let mut javac = Command::new("javac");
         javac.args(["-Xlint:all,-path,-classfile", "-Werror", "-proc:none", "-encoding", "UTF-8"]);
         shell::run(javac.arg("-cp").arg(jars).arg("-d").arg(classes).args(&sources))
