@@ -22,13 +22,14 @@ const KEY_PARTS: &[&str] = &[
     "encryption",
     "account.key",
     "access.key",
+    "private.key",
     "session.key",
     "fs.gs.proxy",
     "fs.gs.auth",
-    OWN_PATTERNS,
+    "sensitive.config.keys",
 ];
 const KEY_ENDINGS: &[&str] =
-    &["username", ".pass", "credential", "credentials", "token", "apikey", "api.key", "api_key"];
+    &["username", ".pass", "credential", "credentials", "token", "apikey", "api.key"];
 /// As in `jdbc:postgresql://host/db?password=…`.
 const PARAMETERS: &[&str] = &["password=", "passwd=", "pwd=", "secret=", "token=", "sig="];
 
@@ -37,7 +38,7 @@ const MIN_SCRUBBED_BYTES: usize = 6;
 /// More than an expansion that succeeds can need.
 const MAX_VARIABLES: usize = 40;
 
-pub(super) struct Secrets {
+pub(crate) struct Secrets {
     /// Settings whose whole value is secret.
     keys: HashSet<String>,
     /// Texts to strike out wherever they turn up, longest first.
@@ -47,7 +48,7 @@ pub(super) struct Secrets {
 }
 
 impl Secrets {
-    pub(super) fn find(conf: &Configuration) -> Self {
+    pub(crate) fn find(conf: &Configuration) -> Self {
         let expanded = |key: &str| conf.get(key).ok().flatten().or(conf.get_raw(key).map(Into::into));
         let is_listed = own_patterns(conf);
         let (mut keys, mut values) = (HashSet::new(), Vec::new());
@@ -55,6 +56,13 @@ impl Secrets {
             let value = readable(key, &expanded(key).unwrap_or_default()).into_owned();
             if is_sensitive(key) || is_environment(key) || is_listed(key) {
                 keys.extend(variables(conf, raw).into_iter().chain([key.to_owned()]));
+            }
+            for variable in variables(conf, raw) {
+                let name = variable.strip_prefix("env.").and_then(|name| name.split([':', '-']).next());
+                if let Some(name) = name.filter(|name| is_sensitive(name) || is_listed(name)) {
+                    values.extend(std::env::var(name));
+                    keys.insert(variable);
+                }
             }
             if is_environment(key) {
                 let pairs = value.split([' ', ',']).filter_map(|pair| pair.split_once('='));
@@ -86,7 +94,7 @@ impl Secrets {
     }
 
     /// `text` without the settings' secrets, or passwords in URLs.
-    pub(super) fn scrub(&self, text: &str) -> String {
+    pub(crate) fn scrub(&self, text: &str) -> String {
         let mut spans = inline_secrets(text);
         for value in &self.values {
             spans.extend(text.match_indices(value).map(|(start, _)| start..start + value.len()));
@@ -112,7 +120,7 @@ fn readable<'a>(key: &str, value: &'a str) -> Cow<'a, str> {
 }
 
 fn is_sensitive(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
+    let key = key.to_ascii_lowercase().replace(['_', '-'], ".");
     KEY_PARTS.iter().any(|part| key.contains(part)) || KEY_ENDINGS.iter().any(|ending| key.ends_with(ending))
 }
 
@@ -131,7 +139,7 @@ fn own_patterns(conf: &Configuration) -> impl Fn(&str) -> bool {
 }
 
 /// The keys that `raw` draws on, directly or not. Unlike expansion, this goes on past one that is unset.
-fn variables(conf: &Configuration, raw: &str) -> Vec<String> {
+pub(crate) fn variables(conf: &Configuration, raw: &str) -> Vec<String> {
     let (mut text, mut keys) = (raw.to_owned(), Vec::new());
     while keys.len() < MAX_VARIABLES
         && let Some(first) = text.find("${")

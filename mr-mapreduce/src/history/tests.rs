@@ -26,6 +26,7 @@ fn sensitive_keys_are_hidden() {
     let keys = "db.password my.secret db.username ssl.keystore.pass fs.s3a.b.server-side-encryption.key \
         fs.s3a.encryption.context fs.s3n.awsSecretAccessKey fs.s3a.b.session.key fs.s3a.session.token \
         fs.azure.account.key.x fs.adl.oauth2.id fs.gs.proxy.address fs.gs.auth.type a.credential DB.PASSWORD \
+        my.api-key my.access_key ssh.private-key db_pass \
         stream.addenvironment stream.cmdenv.A mapreduce.map.env mapreduce.reduce.env.A yarn.app.mapreduce.am.env";
     keys.split_whitespace().for_each(|key| check(&[(key, "x", "#")]));
     check(&[("my.tokenizer", "x", "x"), ("mapreduce.job.output.key.class", "x", "x")]);
