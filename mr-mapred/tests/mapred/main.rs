@@ -4,6 +4,7 @@
 mod completions;
 #[cfg(feature = "cli")]
 mod fs;
+#[cfg(feature = "cli")]
 mod monitoring;
 mod old_api;
 #[cfg(feature = "cli")]

@@ -31,6 +31,8 @@ use anyhow::{Context, Error, Result, ensure};
 use folder::{Folder, KILL, PRIORITY, RECORD};
 pub use record::{AttemptBrief, Attempts, ClusterLoad, JobRecord, Partitions, Setting, Span, Timeline};
 pub(crate) use recorder::Recorder;
+#[cfg(feature = "yarn")]
+pub(crate) use secrets::{Secrets, variables};
 
 use crate::{ClusterMetrics, JobId, JobPriority, State};
 

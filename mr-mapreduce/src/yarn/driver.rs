@@ -1,4 +1,4 @@
-//! The client's part of a job: it submits it, follows it on a thread, and commits its output.
+//! Follows a job that has been submitted, and commits its output.
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -9,85 +9,20 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use mr_io::fs::FileSystem;
 
-use super::bundle::{self, Spec};
-use super::folder::{JobFolder, Note, Outline};
-use super::placement::Placement;
-use super::rest::{App, application_id};
-use super::{Yarn, submit};
-use crate::cluster::shutdown::ActiveJob;
-use crate::cluster::zero_counters;
+use super::folder::{JobFolder, Note};
+use super::rest::{App, application_id, patiently};
+use super::{Yarn, report};
 use crate::error::catch_panic;
-use crate::job::Recipe;
 use crate::output::FileOutputCommitter;
-use crate::{AttemptReport, CounterEnum, Counters, Job, JobContext, JobCounter, JobHandle, JobId};
-use crate::{OutputCommitter, State, TaskCounter};
+use crate::{AttemptReport, Counters, JobContext, JobHandle, OutputCommitter, State};
 
 /// How often the job's folder is looked at, which is cheap, and how often Hadoop is asked, which is not.
 const TICK: Duration = Duration::from_millis(100);
 const POLL: Duration = Duration::from_secs(1);
 /// How long the cluster may be out of reach, as in a failover, before the job is given up.
 const OUTAGE: Duration = Duration::from_secs(15 * 60);
-/// How long the history server may take to learn of a job that has ended.
-const HISTORY_DELAY: Duration = Duration::from_secs(15);
 
-pub(crate) fn start(yarn: &Arc<Yarn>, job: &Job, context: JobContext) -> Result<JobHandle> {
-    let active = ActiveJob::begin()?;
-    let skips = |task_type| context.settings().retries(task_type).skip_tolerance > 0;
-    anyhow::ensure!(
-        !skips(crate::TaskType::Map) && !skips(crate::TaskType::Reduce),
-        "bad records cannot be skipped on YARN: unset mapreduce.map.skip.maxrecords and mapreduce.reduce.skip.maxgroups"
-    );
-    let recipe = Recipe::of(job)?;
-    let containers = yarn.containers_for(job.conf())?;
-    yarn.prepare_home()?;
-    let (mut committer, splits) =
-        catch_panic(|| Ok((job.plan.committer(&context)?, job.plan.splits(&context)?)))?;
-    let (maps, reducers, folder) = (splits.len(), context.reducers(), yarn.folder(context.job_id())?);
-    let submitted = catch_panic(|| {
-        let standard = (committer.as_ref() as &dyn Any).downcast_ref::<FileOutputCommitter>();
-        let (output, mark_success) = standard.map(FileOutputCommitter::target).unzip();
-        let outline =
-            Outline { tasks: maps + reducers, output, mark_success: mark_success.unwrap_or_default() };
-        folder.write(&folder.outline(), &outline)?;
-        committer.setup_job()?;
-        let id = send(yarn, &context, recipe, &folder, &Placement::new(splits, containers))?;
-        Ok(JobHandle::new(id, job.conf(), maps, reducers)?.0)
-    });
-    let handle = submitted.inspect_err(|_| abort(committer.as_mut(), &folder))?;
-    let (yarn, failures) = (Arc::clone(yarn), HashMap::new());
-    let driver = Driver { yarn, context, handle: handle.clone(), folder, committer, failures };
-    std::thread::Builder::new().name("job".into()).spawn(move || {
-        driver.drive();
-        drop(active);
-    })?;
-    Ok(handle)
-}
-
-fn send(
-    yarn: &Yarn,
-    job: &JobContext,
-    recipe: Recipe,
-    folder: &JobFolder,
-    placement: &Placement,
-) -> Result<JobId> {
-    let (id, resources) = (job.job_id().clone(), yarn.resources);
-    let program = bundle::upload_program(&yarn.fs, &yarn.home()?.join("programs"), &id)?;
-    let cache_names = job.cache().names().map(String::from).collect();
-    let spec = Spec { recipe, id, resources, folder: folder.path.clone(), cache_names };
-    bundle::upload(job, &spec, placement, &folder.bundle())?;
-    folder.fs.mkdirs(&folder.failures())?;
-    submit::submit(&submit::java_conf(job, resources, folder, &program, placement.source())?)
-}
-
-pub(super) fn abort(committer: &mut dyn OutputCommitter, folder: &JobFolder) {
-    let _the_first_error_is_the_cause = catch_panic(|| {
-        committer.abort_job();
-        Ok(())
-    });
-    folder.remove();
-}
-
-struct Driver {
+pub(super) struct Driver {
     yarn: Arc<Yarn>,
     context: JobContext,
     handle: JobHandle,
@@ -98,18 +33,27 @@ struct Driver {
 }
 
 impl Driver {
-    fn drive(mut self) {
-        let result = match catch_panic(|| self.follow().and_then(|()| self.folder.claim())) {
-            Ok(true) => {
-                catch_panic(|| self.commit()).inspect_err(|_| abort(self.committer.as_mut(), &self.folder))
-            }
+    pub(super) fn new(
+        yarn: Arc<Yarn>,
+        context: JobContext,
+        handle: JobHandle,
+        folder: JobFolder,
+        committer: Box<dyn OutputCommitter>,
+    ) -> Self {
+        Self { yarn, context, handle, folder, committer, failures: HashMap::new() }
+    }
+
+    pub(super) fn drive(mut self) {
+        let claimed = catch_panic(|| self.follow().and_then(|()| self.folder.claim())).or_else(|error| {
+            self.yarn.give_up(&self.handle.id(), self.handle.conf(), &error);
+            if self.folder.withdraw() { Err(error) } else { Ok(false) }
+        });
+        let result = match claimed {
             // The staging folder is no longer ours to remove.
             Ok(false) => self.await_publisher(),
-            Err(error) => {
-                let _it_can_publish_nothing_anyway = self.yarn.stop(&self.handle.id(), &format!("{error:#}"));
-                abort(self.committer.as_mut(), &self.folder);
-                Err(error)
-            }
+            ours => ours
+                .and_then(|_| catch_panic(|| self.commit()))
+                .inspect_err(|_| self.folder.abort(self.committer.as_mut())),
         };
         self.context.remove_scratch();
         self.handle.finish(result);
@@ -171,11 +115,16 @@ impl Driver {
             let name = file.path.name().to_string_lossy().into_owned();
             // A note that is still being written is read next time.
             if !self.failures.contains_key(&name)
-                && let Ok(Note { report, permanent, .. }) = self.folder.read(&file.path)
+                && let Ok(Note { report: attempt, permanent, .. }) = self.folder.read(&file.path)
             {
-                self.failures.insert(name, report.clone());
-                self.handle.update(|job| job.attempts.push(report.clone()));
-                ensure!(!permanent, "{} failed: {}", report.current.task(), report.error.unwrap_or_default());
+                self.failures.insert(name, attempt.clone());
+                self.handle.update(|job| report::add_attempts(job, [attempt.clone()]));
+                ensure!(
+                    !permanent,
+                    "{} failed: {}",
+                    attempt.current.task(),
+                    attempt.error.unwrap_or_default()
+                );
             }
         }
         Ok(())
@@ -212,20 +161,11 @@ impl Driver {
         let _only_for_the_report = self.read_failures();
         self.folder.remove();
 
-        let mut counters = zero_counters(self.context.reducers() > 0);
-        attempts.iter().for_each(|attempt| counters.merge(&attempt.counters));
-        // Only Hadoop knows where tasks ran, how many it started and what they used.
-        for group in self.hadoops_counters().groups() {
-            let ours = counters.group(group.name());
-            let is_ours =
-                |name| ours.as_ref().is_some_and(|ours| ours.counters().iter().any(|it| it.name() == name));
-            if [JobCounter::group_name(), TaskCounter::group_name()].contains(&group.name()) {
-                for counter in group.counters().iter().filter(|counter| !is_ours(counter.name())) {
-                    counters.set((group.name(), counter.name()), counter.value());
-                }
-            }
-        }
-        self.handle.update(|report| report.attempts.extend(attempts));
+        let counters = report::counters(&attempts, &self.hadoops_counters(), self.context.reducers() > 0);
+        self.handle.update(|job| {
+            job.partition_bytes = report::partition_bytes(&attempts);
+            report::add_attempts(job, attempts);
+        });
         self.conclude(counters);
         Ok(())
     }
@@ -262,16 +202,6 @@ impl Driver {
             report.status.map_progress = 1.0;
             report.status.reduce_progress = if report.status.reduces > 0 { 1.0 } else { 0.0 };
         });
-    }
-}
-
-pub(super) fn patiently<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
-    let started = Instant::now();
-    loop {
-        match ask() {
-            None if started.elapsed() < HISTORY_DELAY => sleep(TICK),
-            answer => return answer,
-        }
     }
 }
 

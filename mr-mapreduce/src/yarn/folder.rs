@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::bundle::write_file;
+use crate::error::catch_panic;
 use crate::{AttemptReport, OutputCommitter, TaskAttemptId, TaskId};
 
 #[derive(Clone)]
@@ -80,6 +81,14 @@ impl JobFolder {
         serde_json::from_slice(&json).with_context(|| format!("cannot read {path}"))
     }
 
+    /// It is the first file to be written, so without it the job has been cleared away.
+    pub(super) fn read_outline(&self) -> Result<Option<Outline>> {
+        match self.read(&self.outline()) {
+            Err(error) if error.downcast_ref().is_some_and(is_missing) => Ok(None),
+            outline => outline.map(Some),
+        }
+    }
+
     /// Whether every task has succeeded, and nobody has begun to publish.
     pub(super) fn is_ready(&self) -> Result<bool> {
         Ok(self.fs.exists(&self.receipts().join("_SUCCESS"))?)
@@ -95,6 +104,14 @@ impl JobFolder {
             Err(error) if is_missing(&error) || !self.fs.exists(&self.receipts())? => Ok(false),
             renamed => Ok(renamed.map(|()| true)?),
         }
+    }
+
+    /// Makes sure that nobody will begin to publish the job, and returns whether nobody has.
+    ///
+    /// Clearing away a job under its publisher could leave that an empty folder to publish.
+    pub(super) fn withdraw(&self) -> bool {
+        let _may_not_exist = self.fs.delete(&self.receipts(), true);
+        !self.is_claimed().unwrap_or(false)
     }
 
     /// Commits the attempts that Hadoop chose, and returns their reports. The folder must have been claimed.
@@ -127,6 +144,15 @@ impl JobFolder {
             }
         }
         Ok(notes.into_iter().map(|note| note.report).collect())
+    }
+
+    /// Removes what the job has staged, and this folder.
+    pub(super) fn abort(&self, committer: &mut dyn OutputCommitter) {
+        let _the_first_error_is_the_cause = catch_panic(|| {
+            committer.abort_job();
+            Ok(())
+        });
+        self.remove();
     }
 
     pub(super) fn remove(&self) {

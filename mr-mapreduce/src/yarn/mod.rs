@@ -1,16 +1,19 @@
 //! Runs jobs on Hadoop's MapReduce on YARN, with this program as the Pipes task.
 //!
 //! Hadoop schedules, retries and moves blocks of sorted records; everything done to a record is done
-//! here. The client's side starts in [`driver`], and a container's in [`task`].
+//! here. The client's side starts in [`mod@start`], and a container's in [`task`].
 
 mod bundle;
 mod driver;
 mod folder;
 mod jobs;
+mod orphans;
 mod pipes;
 mod placement;
+mod report;
 mod rest;
 mod shuffle;
+mod start;
 mod submit;
 mod task;
 
@@ -18,9 +21,9 @@ use anyhow::{Result, ensure};
 use mr_conf::Configuration;
 use mr_io::fs::{FileSystem, FileSystems, Path};
 
-pub(crate) use driver::start;
 use folder::JobFolder;
 use rest::Rest;
+pub(crate) use start::start;
 pub(crate) use task::serve;
 
 use crate::settings::{Resources, number};
@@ -104,6 +107,10 @@ impl Yarn {
         ensure!(
             home.to_local().is_none() || self.conf.contains(HOME),
             "a job on YARN needs a folder that the nodes can reach: set fs.defaultFS or {HOME}"
+        );
+        ensure!(
+            placement::is_plain(&home),
+            "Hadoop would misread the path {home}: set {HOME} to one of letters, digits and /._-=+@ only"
         );
         // Jobs' settings may hold secrets.
         self.fs.mkdirs_private(&home.join("jobs"))?;

@@ -80,9 +80,8 @@ fn plain_files(splits: &[Split]) -> Option<Vec<Path>> {
     let mut seen = HashSet::new();
     let file_of = |ranges: &[&FileSplit]| {
         let path = &ranges[0].path;
-        let is_plain = |c: char| c.is_alphanumeric() || "/._-=+@".contains(c);
         let usable = path.scheme() == Some("hdfs")
-            && path.path().to_str()?.chars().all(is_plain)
+            && is_plain(path)
             && !path.name().to_str()?.starts_with(['.', '_'])
             && seen.insert(path.path().to_owned())
             && ranges.is_sorted_by_key(|range| range.start)
@@ -90,6 +89,12 @@ fn plain_files(splits: &[Split]) -> Option<Vec<Path>> {
         usable.then(|| path.clone())
     };
     ranges.chunk_by(|a, b| a.path == b.path).map(file_of).collect()
+}
+
+/// Whether Hadoop takes `path` as it is, in a URI, a pattern or a list.
+pub(super) fn is_plain(path: &Path) -> bool {
+    let is_plain = |c: char| c.is_alphanumeric() || "/._-=+@".contains(c);
+    path.path().to_str().is_some_and(|text| text.chars().all(is_plain))
 }
 
 /// The splits that are anchored in Hadoop's serialized `FileSplit`, and the number of the first.

@@ -1,15 +1,22 @@
 //! What the ResourceManager, application masters and the history server say over HTTP.
 
-use std::time::Duration;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use mr_conf::Configuration;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::TAG_PREFIX;
 use crate::{Counters, JobId, JobPriority, JobStatus, State};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
+/// How long the cluster may take to act on a request, or the history server to learn of a job that has ended.
+const DELAY: Duration = Duration::from_secs(15);
+/// Hadoop's client numbers these from 1, and a job that asks for none gets 0.
+const PRIORITIES: [JobPriority; 5] =
+    [JobPriority::VeryLow, JobPriority::Low, JobPriority::Normal, JobPriority::High, JobPriority::VeryHigh];
 
 pub(super) struct Rest {
     agent: ureq::Agent,
@@ -30,9 +37,11 @@ pub(super) struct App {
     #[serde(default)]
     pub(super) diagnostics: String,
     #[serde(default)]
-    pub(super) application_tags: String,
+    application_tags: String,
     #[serde(default)]
     tracking_url: String,
+    #[serde(default)]
+    priority: i32,
     started_time: u64,
     finished_time: u64,
 }
@@ -40,6 +49,12 @@ pub(super) struct App {
 impl App {
     pub(super) fn job_id(&self) -> Result<JobId> {
         self.id.replacen("application", "job", 1).parse()
+    }
+
+    /// The id that our client made for the job, if it is one of ours.
+    pub(super) fn our_id(&self) -> Option<JobId> {
+        let id = |tag: &str| tag.strip_prefix(TAG_PREFIX)?.parse().ok().filter(is_numeric);
+        self.application_tags.split(',').find_map(id)
     }
 
     pub(super) fn state(&self) -> State {
@@ -60,7 +75,10 @@ impl App {
             id: self.job_id()?,
             name: self.name.clone(),
             state,
-            priority: JobPriority::default(),
+            priority: match self.priority {
+                ..=0 => JobPriority::default(),
+                number => PRIORITIES[(number as usize).min(PRIORITIES.len()) - 1],
+            },
             maps: 0,
             reduces: 0,
             map_progress: progress,
@@ -99,26 +117,38 @@ impl Rest {
     }
 
     pub(super) fn metrics(&self) -> Result<Value> {
-        Ok(self.ask_manager("metrics", |url| self.get(url))?["clusterMetrics"].take())
+        Ok(self.ask_manager("metrics", |url| found(self.get(url)?))?["clusterMetrics"].take())
     }
 
     /// The MapReduce applications that match a query such as `states=RUNNING`.
     pub(super) fn apps(&self, query: &str) -> Result<Vec<App>> {
-        let reply =
-            self.ask_manager(&format!("apps?applicationTypes=MAPREDUCE&{query}"), |url| self.get(url))?;
+        let reply = self
+            .ask_manager(&format!("apps?applicationTypes=MAPREDUCE&{query}"), |url| found(self.get(url)?))?;
         items(&reply["apps"]["app"]).iter().map(|app| Ok(App::deserialize(app)?)).collect()
     }
 
     pub(super) fn app(&self, job: &JobId) -> Result<Option<App>> {
+        if !is_numeric(job) {
+            return Ok(None);
+        }
         let reply = self.ask_manager(&app_path(job), |url| self.get(url))?;
         Ok(Option::deserialize(&reply["app"])?)
     }
 
-    /// Changes the application's `state` or `priority`.
-    pub(super) fn put(&self, job: &JobId, user: &str, resource: &str, body: &Value) -> Result<()> {
+    /// Asks for the job to be killed. Every user of the cluster can read `reason`.
+    pub(super) fn kill(&self, job: &JobId, user: &str, reason: &str) -> Result<()> {
+        self.put(job, user, "state", &json!({ "state": "KILLED", "diagnostics": reason }))
+    }
+
+    pub(super) fn set_priority(&self, job: &JobId, user: &str, priority: JobPriority) -> Result<()> {
+        let number = PRIORITIES.partition_point(|&lower| lower <= priority);
+        self.put(job, user, "priority", &json!({ "priority": number }))
+    }
+
+    fn put(&self, job: &JobId, user: &str, resource: &str, body: &Value) -> Result<()> {
         let user = percent_encoding::utf8_percent_encode(user, percent_encoding::NON_ALPHANUMERIC);
         self.ask_manager(&format!("{}/{resource}?user.name={user}", app_path(job)), |url| {
-            self.agent.put(url).content_type("application/json").send(body.to_string())?;
+            self.agent.put(url).content_type("application/json").send(body.to_string()).map_err(explain)?;
             Ok(())
         })
     }
@@ -144,11 +174,17 @@ impl Rest {
             let finished = job[done].as_f64()? / total.max(1) as f64;
             // Hadoop shows a job that has failed as complete.
             let percent = job[percent].as_f64().filter(|_| job["state"] == "RUNNING");
-            Some((total as usize, percent.map_or(finished, |percent| percent / 100.0) as f32))
+            Some((
+                total as usize,
+                finished as f32,
+                percent.map_or(finished, |percent| percent / 100.0) as f32,
+            ))
         };
-        (status.maps, status.map_progress) = phase("mapsTotal", "mapsCompleted", "mapProgress")?;
-        (status.reduces, status.reduce_progress) =
-            phase("reducesTotal", "reducesCompleted", "reduceProgress")?;
+        (status.maps, _, status.map_progress) = phase("mapsTotal", "mapsCompleted", "mapProgress")?;
+        let (reduces, finished, progress) = phase("reducesTotal", "reducesCompleted", "reduceProgress")?;
+        status.reduces = reduces;
+        // Hadoop takes a reducer of ours for complete once it has its input, when its work has yet to start.
+        status.reduce_progress = if app.our_id().is_some() { progress.midpoint(finished) } else { progress };
         Some(())
     }
 
@@ -188,10 +224,42 @@ impl Rest {
     fn get(&self, url: &str) -> Result<Value> {
         match self.agent.get(url).header("Accept", "application/json").call() {
             Err(ureq::Error::StatusCode(404)) => Ok(Value::Null),
-            Err(ureq::Error::StatusCode(401)) => bail!("it wants Kerberos over HTTP, which is not supported"),
-            reply => Ok(serde_json::from_reader(std::io::BufReader::new(reply?.into_body().into_reader()))?),
+            reply => {
+                let body = std::io::BufReader::new(reply.map_err(explain)?.into_body().into_reader());
+                serde_json::from_reader(body).context("its answer is not JSON")
+            }
         }
     }
+}
+
+fn explain(error: ureq::Error) -> anyhow::Error {
+    match error {
+        ureq::Error::StatusCode(401) => anyhow!("it wants Kerberos over HTTP, which is not supported"),
+        ureq::Error::StatusCode(403) => anyhow!("it does not let this user do that"),
+        error => error.into(),
+    }
+}
+
+/// For what every ResourceManager has, so that another server is not taken for an empty cluster.
+fn found(reply: Value) -> Result<Value> {
+    ensure!(reply.is_object(), "the server there is not a ResourceManager");
+    Ok(reply)
+}
+
+/// Asks until there is an answer, or the cluster has had time enough.
+pub(super) fn patiently<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
+    let started = Instant::now();
+    loop {
+        match ask() {
+            None if started.elapsed() < DELAY => sleep(Duration::from_millis(100)),
+            answer => return answer,
+        }
+    }
+}
+
+/// YARN's ids are, and ours. Any other could change the meaning of a URL or a path.
+pub(super) fn is_numeric(job: &JobId) -> bool {
+    job.tracker().parse::<i64>().is_ok()
 }
 
 fn app_path(job: &JobId) -> String {

@@ -1,5 +1,6 @@
 //! Describes a job to Hadoop as a Pipes job, and submits it with the cluster's own `mapred` command.
 
+use std::collections::HashSet;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
@@ -11,6 +12,7 @@ use super::bundle::{BUNDLE, LAUNCH, write_file};
 use super::folder::JobFolder;
 use super::placement::MapSource;
 use super::{container_mb, tag};
+use crate::history::variables;
 use crate::settings::Resources;
 use crate::{JobContext, JobId};
 
@@ -72,10 +74,12 @@ pub(super) fn java_conf(
     let starts = |key: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| key.starts_with(prefix));
     let names_a_stage =
         |key: &str| key.ends_with(".class") && !matches!(ours.source(key), Some(Source::Resource { .. }));
+    let is_passed = |key: &str| starts(key, PASSED) && !starts(key, WITHHELD) && !names_a_stage(key);
+    // Hadoop expands `${variables}` itself, as some are known only on a node.
+    let used: HashSet<_> =
+        ours.iter().filter(|(key, _)| is_passed(key)).flat_map(|(_, value)| variables(ours, value)).collect();
     let passed = |&(key, value): &(&str, &str)| {
-        starts(key, PASSED)
-            && !starts(key, WITHHELD)
-            && !names_a_stage(key)
+        (is_passed(key) || used.contains(key) && !starts(key, PASSED))
             && Configuration::from_iter([(key, value)]).to_xml().is_ok()
     };
     let mut conf: Configuration = ours.iter().filter(passed).chain(FIXED.iter().copied()).collect();

@@ -39,7 +39,7 @@ pub(crate) fn serve() -> Result<()> {
         None => (theirs.task().index(), Work::Reduce(Vec::new())),
     };
     let first = TaskAttemptId::new(TaskId::new(spec.id.clone(), theirs.task_type(), index), theirs.attempt());
-    let mut report = AttemptReport::starting(&first, work.tasks(), theirs.task().index() as usize);
+    let mut report = AttemptReport::starting(&first, work.tasks(), 0);
     let assignment = Assignment {
         first,
         work: Arc::new(work),

@@ -31,9 +31,9 @@ pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
 
 /// A remote cluster knows its own load. This machine's is spread over the processes that run jobs.
 pub(crate) fn metrics(conf: &Configuration, listing: &Listing) -> Result<ClusterMetrics> {
-    let own = Cluster::new(conf)?.cluster_status()?;
-    let is_local = conf.get_trimmed("mapreduce.framework.name")?.is_none_or(|name| name == "local");
-    Ok(if is_local { listing.cluster_status(own) } else { own })
+    let cluster = Cluster::new(conf)?;
+    let own = cluster.cluster_status()?;
+    Ok(if cluster.yarn().is_some() { own } else { listing.cluster_status(own) })
 }
 
 pub(crate) fn labelled(metrics: &ClusterMetrics) -> [(&'static str, i32); 13] {

@@ -36,7 +36,7 @@ pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
         ["-counter", id, group, name] => counter(&find(&history, yarn, &id.parse()?)?, group, name),
         ["-kill", id] => kill(&history, yarn, &id.parse()?),
         ["-set-priority", id, priority] => {
-            set_priority(&history, &id.parse()?, priority.parse().map_err(|hint| anyhow!("{hint}"))?)
+            set_priority(&history, yarn, &id.parse()?, priority.parse().map_err(|hint| anyhow!("{hint}"))?)
         }
         _ => monitor::usage(&args, USAGE),
     }
@@ -47,23 +47,23 @@ struct Job {
     status: JobStatus,
     failures: Vec<AttemptBrief>,
     counters: Counters,
-    counters_omitted: usize,
+    /// Why a counter that is absent may not be zero.
+    doubt: Option<String>,
 }
 
 fn find(history: &History, yarn: Option<&Yarn>, id: &JobId) -> Result<Job> {
     if let Some(yarn) = authority(history, yarn, id)?
         && let Some(job) = yarn.job(id)?
     {
-        return Ok(Job {
-            status: job.status,
-            failures: Vec::new(),
-            counters: job.counters,
-            counters_omitted: 0,
-        });
+        let doubt = (job.counters.is_empty() && job.status.state != State::Prep)
+            .then(|| format!("neither an application master nor the history server has counters for {id}"));
+        return Ok(Job { status: job.status, failures: Vec::new(), counters: job.counters, doubt });
     }
     let job = history.job(id)?.with_context(|| format!("Could not find job {}", OneLine(&id.to_string())))?;
     let failures = [job.maps.failures, job.reduces.failures].concat();
-    Ok(Job { status: job.status, failures, counters: job.counters, counters_omitted: job.counters_omitted })
+    let doubt = (job.counters_omitted > 0)
+        .then(|| format!("the job's record lacks {} counters, and this may be one", job.counters_omitted));
+    Ok(Job { status: job.status, failures, counters: job.counters, doubt })
 }
 
 /// YARN speaks for the jobs that have no record here, and for those that outlived their clients.
@@ -121,10 +121,10 @@ fn status(job: &Job) -> String {
 
 /// As in Hadoop, a counter that nothing has counted is zero.
 fn counter(job: &Job, group: &str, name: &str) -> Result<ExitCode> {
-    let value = job.counters.value((group, name));
-    let omitted = job.counters_omitted;
-    ensure!(value != 0 || omitted == 0, "the job's record lacks {omitted} counters, and this may be one");
-    print(value)
+    match (job.counters.value((group, name)), &job.doubt) {
+        (0, Some(doubt)) => bail!("{doubt}"),
+        (value, _) => print(value),
+    }
 }
 
 fn kill(history: &History, yarn: Option<&Yarn>, id: &JobId) -> Result<ExitCode> {
@@ -140,9 +140,18 @@ fn kill(history: &History, yarn: Option<&Yarn>, id: &JobId) -> Result<ExitCode> 
     print(format_args!("Killed job {id}"))
 }
 
-fn set_priority(history: &History, id: &JobId, priority: JobPriority) -> Result<ExitCode> {
-    let status = ask(history, id, || history.set_priority(id, priority), |now| now.priority == priority)?;
-    ensure!(status.priority == priority, "Could not change the priority of {id}, as it has ended.");
+fn set_priority(
+    history: &History,
+    yarn: Option<&Yarn>,
+    id: &JobId,
+    priority: JobPriority,
+) -> Result<ExitCode> {
+    if let Some(yarn) = authority(history, yarn, id)? {
+        yarn.set_priority(id, priority)?;
+    } else {
+        let status = ask(history, id, || history.set_priority(id, priority), |now| now.priority == priority)?;
+        ensure!(status.priority == priority, "Could not change the priority of {id}, as it has ended.");
+    }
     print("Changed job priority.")
 }
 

@@ -5,7 +5,7 @@ use mr_mapreduce::Phase;
 use mr_mapreduce::history::{JobRecord, Span};
 
 use super::findings::is_skewed;
-use super::layout::card;
+use super::layout::{card, on_yarn};
 use super::units::{bytes, count, duration, ratio};
 use crate::monitor::word;
 
@@ -35,12 +35,13 @@ pub(super) fn timeline(job: &JobRecord) -> Markup {
             p.about { "These are the first " (timeline.lanes.len()) " of " (count(timeline.slots)) " slots." }
         }
     };
-    card(
-        "timeline",
-        "Timeline",
-        "Each row is a slot, which runs one attempt at a time. After the last attempt, the output is committed.",
-        body,
-    )
+    let about = match on_yarn(job) {
+        true => "An attempt on YARN appears when it fails or the job succeeds. Gaps are Hadoop's own work.",
+        false => {
+            "Each row is a slot, which runs one attempt at a time. After the last attempt, the output is committed."
+        }
+    };
+    card("timeline", "Timeline", about, body)
 }
 
 fn describe(phase: Phase) -> (&'static str, &'static str) {
@@ -68,7 +69,12 @@ pub(super) fn partitions(job: &JobRecord) -> Markup {
     const MOST_LABELS: usize = 16;
     let (title, partitions) = ("Bytes per reducer", &job.partitions);
     let Some(&(biggest, most)) = partitions.largest.iter().max_by_key(|(_, bytes)| bytes) else {
-        return card("partitions", title, "Known once all the maps have ended.", html! {});
+        let when = match (job.status.state.is_complete(), on_yarn(job)) {
+            (true, _) => "Not known for this job.",
+            (false, true) => "Known once the job has succeeded.",
+            (false, false) => "Known once all the maps have ended.",
+        };
+        return card("partitions", title, when, html! {});
     };
     let step = 1.0 / partitions.largest.len() as f64;
     let median = share(1.0 - ratio(partitions.median_bytes, most));

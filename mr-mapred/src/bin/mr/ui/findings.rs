@@ -5,6 +5,7 @@ use mr_mapreduce::history::JobRecord;
 use mr_mapreduce::{Phase, TaskCounter};
 
 use super::flow::total;
+use super::layout::on_yarn;
 use super::units::{bytes, count, counted, duration, ratio};
 
 /// Less than these is not worth anyone's attention.
@@ -61,7 +62,9 @@ fn skew(job: &JobRecord) -> Option<Finding> {
 }
 
 fn spills(job: &JobRecord) -> Option<Finding> {
-    let spilled = total(job, TaskCounter::SpilledRecords);
+    // On YARN a reducer stores all of its input, however much memory it has.
+    let unavoidable = if on_yarn(job) { total(job, TaskCounter::ReduceInputRecords) } else { 0 };
+    let spilled = total(job, TaskCounter::SpilledRecords).saturating_sub(unavoidable);
     let on_disk =
         job.timeline.totals.iter().filter(|(phase, _)| matches!(phase, Phase::Spill | Phase::Merge));
     let micros = on_disk.map(|(_, micros)| *micros).fold(0, u64::saturating_add);

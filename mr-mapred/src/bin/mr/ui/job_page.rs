@@ -82,7 +82,8 @@ fn attempts(job: &JobRecord) -> Markup {
     };
     let columns = ["Attempt", "Progress", "Tasks", "Records read", "Time", "Median time", "Status"];
     let about = "An attempt is one try at a reduce task, or at a run of consecutive map tasks.";
-    card("attempts", "Running and slowest attempts", about, table(&columns, rows))
+    let title = if layout::on_yarn(job) { "Slowest attempts" } else { "Running and slowest attempts" };
+    card("attempts", title, about, table(&columns, rows))
 }
 
 fn counters(job: &JobRecord) -> Markup {

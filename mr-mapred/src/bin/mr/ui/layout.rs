@@ -49,6 +49,10 @@ pub(super) fn name(job: &JobRecord) -> &str {
     if job.status.name.trim().is_empty() { "Unnamed job" } else { &job.status.name }
 }
 
+pub(super) fn on_yarn(job: &JobRecord) -> bool {
+    job.cluster.is_none()
+}
+
 pub(super) fn badge(job: &JobRecord) -> Markup {
     let state = if job.lost { "lost".into() } else { word(job.status.state).to_lowercase() };
     html! { span class={ "badge " (state) } { @if state == "prep" { "waiting" } @else { (state) } } }

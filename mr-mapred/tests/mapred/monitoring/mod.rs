@@ -1,5 +1,7 @@
 //! `mr job`, `mr cluster` and `mr ui`, watching jobs in other processes.
 
+mod yarn;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -81,9 +83,27 @@ impl Home {
         (job, self.first_job("job -list").unwrap())
     }
 
+    /// Returns its address and token too.
+    fn start_page(&self) -> (Running, String, String) {
+        let mut server =
+            Running(self.command("ui").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let url = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let ["http:", "", address, token, ""] = url.split('/').collect::<Vec<_>>()[..] else {
+            panic!("{url}")
+        };
+        (server, address.into(), token.into())
+    }
+
     fn metrics(&self) -> Value {
         serde_json::from_str(&self.run("cluster -D mr.slots=5 --json").1).unwrap()
     }
+}
+
+fn fetch(address: &str, request: &str, host: &str) -> String {
+    let (mut connection, mut reply) = (TcpStream::connect(address).unwrap(), String::new());
+    write!(connection, "{request} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
+    connection.read_to_string(&mut reply).unwrap();
+    reply
 }
 
 #[test]
@@ -107,6 +127,17 @@ fn a_finished_job_is_on_record_privately() {
     let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
     assert_eq!((mode(home.state()), mode(record.clone())), (0o700, 0o600));
     assert!(!fs::read_to_string(record).unwrap().contains("swordfish"));
+}
+
+#[test]
+fn a_secret_from_the_environment_is_not_recorded() {
+    let home = Home::new();
+    let mut job = home.command(&format!("{JOB} -D mapreduce.job.name=${{env.DB_PASSWORD}} -reducer"));
+    job.args(["sh -c 'echo $API_KEY >&2; exit 1'", "-D", "my.login=${env.API_KEY:-none}"]);
+    let printed = job.env("DB_PASSWORD", "pw-1").env("API_KEY", "swordfish").output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&printed).contains("swordfish"));
+    let record = fs::read_to_string(&home.files()[0]).unwrap();
+    assert!(!record.contains("pw-1") && !record.contains("swordfish"), "{record}");
 }
 
 #[test]
@@ -185,11 +216,9 @@ fn the_page_needs_its_token_and_its_host_name() {
     let home = Home::new();
     home.says(JOB, 0, "completed");
     let id = home.first_job("job -list all").unwrap();
-    let mut server =
-        Running(home.command("ui").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-    let url = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let ["http:", "", address, token, ""] = url.split('/').collect::<Vec<_>>()[..] else { panic!("{url}") };
-    assert!(address.starts_with("127.0.0.1:") && token.len() == 32, "{url}");
+    let (_server, address, token) = home.start_page();
+    let address = address.as_str();
+    assert!(address.starts_with("127.0.0.1:") && token.len() == 32, "{address} {token}");
 
     for (request, host, code) in [
         (format!("GET /{token}/"), address, 200),
@@ -202,11 +231,25 @@ fn the_page_needs_its_token_and_its_host_name() {
         (format!("GET /{token}/../../in"), address, 404),
         (format!("GET /{token}/job_/../../in_1"), address, 404),
     ] {
-        let (mut connection, mut reply) = (TcpStream::connect(address).unwrap(), String::new());
-        write!(connection, "{request} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
-        connection.read_to_string(&mut reply).unwrap();
+        let reply = fetch(address, &request, host);
         assert!(reply.starts_with(&format!("HTTP/1.1 {code} ")), "{request} for {host}: {reply}");
         assert!(reply.contains("Content-Security-Policy: default-src 'none';"), "{reply}");
         assert_eq!(reply.contains(&id), code == 200, "{request} for {host}");
     }
+}
+
+#[test]
+fn the_page_does_not_blame_memory_for_the_shuffle_on_yarn() {
+    let home = Home::new();
+    fs::write(home.0.path().join("in"), "a\n".repeat(100_000)).unwrap();
+    home.says(&format!("{JOB} -D mapreduce.task.io.sort.mb=100"), 0, "Spilled Records=100000");
+    let (id, (_server, address, token)) = (home.first_job("job -list all").unwrap(), home.start_page());
+    let blames = || fetch(&address, &format!("GET /{token}/{id}"), &address).contains("Raise mr.memory");
+    assert!(blames());
+
+    let path = home.state().join(format!("{id}.json"));
+    let mut record: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    record["cluster"] = Value::Null;
+    fs::write(path, record.to_string()).unwrap();
+    assert!(!blames());
 }
