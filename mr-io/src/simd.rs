@@ -39,18 +39,35 @@ pub fn load_prefix(bytes: &[u8]) -> u128 {
 }
 
 /// What [`append`] may reserve beyond the bytes it adds.
-pub const APPEND_SLACK: usize = 16;
+pub const APPEND_SLACK: usize = 64;
 
-/// Like `extend_from_slice`, but with no call and no branch on the length for up to 16 bytes.
+/// Like `extend_from_slice`, but with no call and no branch on the length for up to 64 bytes.
 #[inline(always)]
 pub fn append(out: &mut Vec<u8>, bytes: &[u8]) {
-    if bytes.len() <= APPEND_SLACK {
+    #[cfg(target_arch = "x86_64")]
+    if bytes.len() <= APPEND_SLACK
+        && let Some(block) = load_block(bytes)
+    {
         let len = out.len() + bytes.len();
-        out.extend_from_slice(&load_prefix(bytes).to_le_bytes());
-        out.truncate(len);
-    } else {
-        out.extend_from_slice(bytes);
+        // SAFETY: vectors have no padding, and any bits are valid bytes.
+        out.extend_from_slice(&unsafe { std::mem::transmute::<Block, [u8; 64]>(block) });
+        return out.truncate(len);
     }
+    out.extend_from_slice(bytes);
+}
+
+/// Like [`str::from_utf8`], but with no call and no branch on the length for up to 64 bytes of ASCII.
+#[inline(always)]
+pub fn to_str(bytes: &[u8]) -> Result<&str, std::str::Utf8Error> {
+    #[cfg(target_arch = "x86_64")]
+    if bytes.len() <= 64
+        && let Some(block) = load_block(bytes)
+        && top_bits(block) & low_bits(bytes.len()) == 0
+    {
+        // SAFETY: no byte has its top bit set, and ASCII is UTF-8.
+        return Ok(unsafe { str::from_utf8_unchecked(bytes) });
+    }
+    str::from_utf8(bytes)
 }
 
 /// The wrapping sum of 16 signed bytes, each times its weight.
@@ -90,31 +107,52 @@ fn weighted_sum_plain(bytes: u128, weights: &[i32; 16]) -> i32 {
 #[inline(always)]
 pub(crate) fn match_mask<const N: usize>(bytes: &[u8], wanted: [u8; N]) -> u64 {
     #[cfg(target_arch = "x86_64")]
-    if let Some(start) = readable(bytes, 64) {
+    if let Some(block) = load_block(bytes) {
         use std::arch::x86_64::*;
-        let mut mask = 0;
-        for lane in 0..4 {
-            // SAFETY: `readable` has shown that the load cannot fault, and what lies past the slice is
-            // masked off. SSE2 is part of every x86-64 processor.
-            let bits = unsafe {
-                let block: __m128i;
-                std::arch::asm!(
-                    "movdqu {block}, [{start}]",
-                    start = in(reg) start.wrapping_add(16 * lane),
-                    block = lateout(xmm_reg) block,
-                    options(pure, readonly, nostack, preserves_flags),
-                );
-                let mut found = _mm_setzero_si128();
-                for byte in wanted {
-                    found = _mm_or_si128(found, _mm_cmpeq_epi8(block, _mm_set1_epi8(byte as i8)));
-                }
-                _mm_movemask_epi8(found)
-            };
-            mask |= (bits as u64) << (16 * lane);
-        }
-        return mask & low_bits(bytes.len());
+        // SAFETY: these only compute in registers, and SSE2 is part of every x86-64 processor.
+        let found = |lane| unsafe {
+            let equal = wanted.map(|byte| _mm_cmpeq_epi8(lane, _mm_set1_epi8(byte as i8)));
+            equal.into_iter().fold(_mm_setzero_si128(), |any, one| _mm_or_si128(any, one))
+        };
+        let [a, b, c, d] = block;
+        return top_bits([found(a), found(b), found(c), found(d)]) & low_bits(bytes.len());
     }
     match_mask_plain(bytes, wanted)
+}
+
+#[cfg(target_arch = "x86_64")]
+type Block = [std::arch::x86_64::__m128i; 4];
+
+/// The 64 bytes at the start of `bytes`. Those past its end are arbitrary, and callers must drop them.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn load_block(bytes: &[u8]) -> Option<Block> {
+    let start = readable(bytes, 64)?;
+    let (a, b, c, d);
+    // SAFETY: `readable` has shown that the loads cannot fault, and being assembly they break no aliasing rule.
+    unsafe {
+        std::arch::asm!(
+            "movdqu {a}, [{start}]",
+            "movdqu {b}, [{start} + 16]",
+            "movdqu {c}, [{start} + 32]",
+            "movdqu {d}, [{start} + 48]",
+            start = in(reg) start,
+            a = out(xmm_reg) a,
+            b = out(xmm_reg) b,
+            c = out(xmm_reg) c,
+            d = out(xmm_reg) d,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+    }
+    Some([a, b, c, d])
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn top_bits([a, b, c, d]: Block) -> u64 {
+    // SAFETY: this only computes in registers, and SSE2 is part of every x86-64 processor.
+    let bits = |lane| unsafe { std::arch::x86_64::_mm_movemask_epi8(lane) as u64 };
+    bits(a) | bits(b) << 16 | bits(c) << 32 | bits(d) << 48
 }
 
 /// The lowest `count` bits, or all 64.
@@ -184,6 +222,20 @@ mod tests {
                     (match_mask(slice, [0, 4]), match_mask_plain(slice, [0, 4])),
                     (expected, expected)
                 );
+            }
+        }
+    }
+
+    #[test]
+    fn appending_and_checking_text_equal_the_standard_library_at_every_place_in_a_page() {
+        let bytes = format!("{}\u{e9}", "ascii".repeat(15)).repeat(60).into_bytes();
+        for start in 0..4100 {
+            for len in [0, 1, 17, 63, 64, 65] {
+                let slice = &bytes[start..start + len];
+                let mut appended = b"before".to_vec();
+                append(&mut appended, slice);
+                assert_eq!(appended, [b"before", slice].concat());
+                assert_eq!(to_str(slice), str::from_utf8(slice));
             }
         }
     }

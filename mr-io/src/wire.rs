@@ -51,7 +51,7 @@ pub(crate) fn read_text<'a>(input: &mut &'a [u8]) -> io::Result<&'a [u8]> {
 #[inline]
 pub(crate) fn write_text(out: &mut Vec<u8>, bytes: &[u8]) -> io::Result<()> {
     vint::write(out, java_length(bytes.len())?.into());
-    out.extend_from_slice(bytes);
+    crate::simd::append(out, bytes);
     Ok(())
 }
 
@@ -122,7 +122,7 @@ pub(crate) fn with_spare<R>(work: impl FnOnce(&mut Vec<u8>) -> R) -> R {
 /// Checks that `bytes` are UTF-8.
 #[inline]
 pub(crate) fn utf8(bytes: &[u8]) -> io::Result<&str> {
-    str::from_utf8(bytes)
+    crate::simd::to_str(bytes)
         .map_err(|error| invalid(format_args!("the text is not UTF-8 at byte {}", error.valid_up_to())))
 }
 

@@ -47,6 +47,13 @@ pub trait Writable: Default + Clone + Send + 'static {
         Ok(scratch)
     }
 
+    /// Appends what [`pack`](Self::pack) gives. Overriding it saves a copy through `scratch`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn append_packed(&self, out: &mut Vec<u8>, scratch: &mut Vec<u8>) -> io::Result<()> {
+        self.pack(scratch).map(|packed| crate::simd::append(out, packed))
+    }
+
     /// The inverse of [`pack`](Self::pack).
     #[inline]
     fn unpack(&mut self, mut packed: &[u8]) -> io::Result<()> {
@@ -72,6 +79,43 @@ pub trait WritableComparable: Writable {
     /// `scratch` may hold anything on entry.
     fn sort_key<'a>(&'a self, scratch: &'a mut Vec<u8>) -> io::Result<&'a [u8]>;
 
+    /// Whether the sort key has to be built. Reading it back at once would stall the processor.
+    #[doc(hidden)]
+    const BUILDS_SORT_KEY: bool = false;
+
+    /// Appends what [`sort_key`](Self::sort_key) gives. Overriding it saves a copy through `scratch`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn append_sort_key(&self, out: &mut Vec<u8>, scratch: &mut Vec<u8>) -> io::Result<()> {
+        self.sort_key(scratch).map(|sort_key| crate::simd::append(out, sort_key))
+    }
+
     /// The inverse of [`sort_key`](Self::sort_key).
     fn read_sort_key(&mut self, sort_key: &[u8]) -> io::Result<()>;
 }
+
+/// For a type that packs as it is written.
+macro_rules! packs_in_place {
+    () => {
+        #[inline(always)]
+        fn append_packed(&self, out: &mut Vec<u8>, _: &mut Vec<u8>) -> std::io::Result<()> {
+            self.write(out)
+        }
+    };
+}
+
+/// The `sort_key` of a type that has its own `append_sort_key`.
+macro_rules! builds_sort_key {
+    () => {
+        const BUILDS_SORT_KEY: bool = true;
+
+        #[inline]
+        fn sort_key<'a>(&'a self, scratch: &'a mut Vec<u8>) -> std::io::Result<&'a [u8]> {
+            scratch.clear();
+            self.append_sort_key(scratch, &mut Vec::new())?;
+            Ok(scratch)
+        }
+    };
+}
+
+pub(crate) use {builds_sort_key, packs_in_place};

@@ -14,7 +14,7 @@ mod short_decimal;
 
 use std::borrow::Cow;
 
-use crate::simd::{load_prefix, weighted_sum};
+use crate::simd::{load_prefix, to_str, weighted_sum};
 
 pub use parse::{parse_double, parse_float, parse_int, parse_long};
 pub use print::{print_double, print_float, print_long};
@@ -61,10 +61,13 @@ pub(crate) fn mix_hash(hash: i32, next: i32) -> i32 {
 /// Decodes UTF-8, putting U+FFFD for invalid bytes where Java does.
 ///
 /// An encoded surrogate gives one U+FFFD here and three in [`String::from_utf8_lossy`].
-pub fn decode_utf8(mut bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = str::from_utf8(bytes) {
-        return Cow::Borrowed(text);
-    }
+#[inline]
+pub fn decode_utf8(bytes: &[u8]) -> Cow<'_, str> {
+    to_str(bytes).map_or_else(|_| Cow::Owned(replace_invalid(bytes)), Cow::Borrowed)
+}
+
+#[cold]
+fn replace_invalid(mut bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     while let Some(chunk) = bytes.utf8_chunks().next() {
         text.push_str(chunk.valid());
@@ -78,5 +81,5 @@ pub fn decode_utf8(mut bytes: &[u8]) -> Cow<'_, str> {
         text.push(char::REPLACEMENT_CHARACTER);
         bytes = &bytes[invalid..];
     }
-    Cow::Owned(text)
+    text
 }

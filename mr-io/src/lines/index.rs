@@ -42,21 +42,13 @@ impl Index {
 
     fn scan_line_feeds(&mut self, bytes: &[u8], from: usize) {
         let mut ends = std::mem::take(&mut self.ends);
-        for (block, start) in bytes[from..].chunks(BLOCK).zip((from as End..).step_by(BLOCK)) {
-            let mut mask = match_mask(block, *b"\n");
-            let total = ends.len() + mask.count_ones() as usize;
-            loop {
-                let mut usual = [0; USUAL_ENDS];
-                for end in &mut usual {
-                    *end = (start + mask.trailing_zeros()) << 1;
-                    mask &= mask.wrapping_sub(1);
-                }
-                ends.extend_from_slice(&usual);
-                if mask == 0 {
-                    break ends.truncate(total);
-                }
-            }
+        let (blocks, tail) = bytes[from..].as_chunks::<BLOCK>();
+        let mut start = from as End;
+        for block in blocks {
+            list_ends(match_mask(block, *b"\n"), start, &mut ends);
+            start += BLOCK as End;
         }
+        list_ends(match_mask(tail, *b"\n"), start, &mut ends);
         self.ends = ends;
     }
 
@@ -71,6 +63,22 @@ impl Index {
                 self.ends.push((at << 1) as End | End::from(bytes[at..].starts_with(b"\r\n")));
                 mask &= mask - 1;
             }
+        }
+    }
+}
+
+#[inline(always)]
+fn list_ends(mut mask: u64, start: End, ends: &mut Vec<End>) {
+    loop {
+        let (mut usual, mut total) = ([0; USUAL_ENDS], ends.len());
+        for end in &mut usual {
+            *end = (start + (mask | 1 << 63).trailing_zeros()) << 1;
+            total += usize::from(mask != 0);
+            mask &= mask.wrapping_sub(1);
+        }
+        ends.extend_from_slice(&usual);
+        if mask == 0 {
+            return ends.truncate(total);
         }
     }
 }

@@ -20,7 +20,7 @@ mod index;
 mod reader;
 mod source;
 
-pub use reader::{LineReader, MAX_LINE_BYTES};
+pub use reader::{Line, LineReader, MAX_LINE_BYTES};
 
 use crate::codec::Codec;
 

@@ -17,6 +17,8 @@ const BUFFER_BYTES: usize = 128 << 10;
 const TAIL_BYTES: usize = 4 << 10;
 /// A line up to this long is copied with a fixed length, which takes no branch. The buffer has this much slack.
 const SHORT_LINE: usize = 128;
+/// From this length on, lines are handed out one at a time, so that a batch of them takes little memory.
+const LONG_LINE: u64 = 1 << 10;
 
 /// Reads lines, each with the offset at which it starts. In compressed and UTF-16 files, offsets count decoded bytes.
 pub struct LineReader {
@@ -82,14 +84,43 @@ impl LineReader {
     #[inline(always)]
     pub fn read_line(&mut self, out: &mut Vec<u8>) -> io::Result<Option<u64>> {
         let Some((offset, line)) = self.step_to_fitting()? else { return Ok(None) };
-        out.clear();
-        if line.len() <= SHORT_LINE {
-            out.extend_from_slice(&self.buffer[line.start..][..SHORT_LINE]);
-            out.truncate(line.len());
-        } else {
-            out.extend_from_slice(&self.buffer[line]);
-        }
+        Line { offset, onward: &self.buffer[line.start..], len: line.len() }.copy_to(out);
         Ok(Some(offset))
+    }
+
+    /// Lends the lines that are at hand, each with one of `places`, and returns how many.
+    ///
+    /// It reads no input, and stops in front of a line of more than 1 KiB. So when it returns zero, go on
+    /// with [`next_line`](Self::next_line).
+    #[inline(always)]
+    pub fn lines_at_hand<P>(
+        &mut self,
+        places: impl IntoIterator<Item = P>,
+        mut visit: impl FnMut(P, Line),
+    ) -> usize {
+        let (buffer, base, delimiter_len) = (&self.buffer[..], self.base, self.delimiter_len);
+        // The first line's offset can lie before the buffer, as after a byte-order mark.
+        if self.offset != base + self.start as u64 {
+            return 0;
+        }
+        // A line that ends past this may be the split's last, or lack its delimiter.
+        let safe_end = self.source.lines.end.saturating_sub(base).min(self.filled as u64) as usize;
+        let longest = self.max_length.min(LONG_LINE) as usize;
+        let (mut start, mut count) = (self.start, 0);
+        for (&end, place) in self.index.ends[self.next_end..].iter().zip(places) {
+            let (text_end, next) = (end as usize >> 1, (end as usize).div_ceil(2) + delimiter_len);
+            if next > safe_end || next - start >= longest {
+                break;
+            }
+            visit(
+                place,
+                Line { offset: base + start as u64, onward: &buffer[start..], len: text_end - start },
+            );
+            (start, count) = (next, count + 1);
+        }
+        (self.start, self.offset) = (start, base + start as u64);
+        self.next_end += count;
+        count
     }
 
     /// How far into the file reading has come.
@@ -192,6 +223,34 @@ impl LineReader {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 count => return count.inspect(|count| self.filled += count),
             }
+        }
+    }
+}
+
+/// A line in a [`LineReader`]'s buffer.
+pub struct Line<'a> {
+    /// Where it starts in the input.
+    pub offset: u64,
+    onward: &'a [u8],
+    len: usize,
+}
+
+impl<'a> Line<'a> {
+    /// The line without its end.
+    #[inline(always)]
+    pub fn bytes(&self) -> &'a [u8] {
+        &self.onward[..self.len]
+    }
+
+    /// Replaces the contents of `out` with the line.
+    #[inline(always)]
+    pub fn copy_to(&self, out: &mut Vec<u8>) {
+        out.clear();
+        if self.len <= SHORT_LINE {
+            out.extend_from_slice(&self.onward[..SHORT_LINE]);
+            out.truncate(self.len);
+        } else {
+            out.extend_from_slice(self.bytes());
         }
     }
 }

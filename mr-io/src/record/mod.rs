@@ -82,6 +82,7 @@ pub use desc::Desc;
 use self::ordered::{OrderedSink, OrderedSource};
 use self::sinks::{HashSink, PrintSink};
 use self::wire_form::{LengthSink, WireSink, WireSource};
+use crate::writable::{builds_sort_key, packs_in_place};
 use crate::{Writable, WritableComparable, wire};
 
 /// Makes a serde type a [`Writable`] and [`WritableComparable`]. See [the module](self) for the format.
@@ -177,6 +178,8 @@ impl<T: Record> Writable for T {
         ser::serialize(self, &mut sink).map_or(0, |()| sink.0)
     }
 
+    packs_in_place!();
+
     #[inline]
     fn unpack(&mut self, mut packed: &[u8]) -> io::Result<()> {
         self.read_fields(&mut packed)?;
@@ -193,13 +196,13 @@ impl<T: Record> WritableComparable for T {
         self.partition_hash()
     }
 
+    builds_sort_key!();
+
     #[inline]
-    fn sort_key<'a>(&'a self, scratch: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
-        scratch.clear();
-        let mut sink = OrderedSink::new(scratch);
+    fn append_sort_key(&self, out: &mut Vec<u8>, _: &mut Vec<u8>) -> io::Result<()> {
+        let mut sink = OrderedSink::new(out);
         ser::serialize(self, &mut sink)?;
-        read_back::check(self, sink.met_new_shape)?;
-        Ok(scratch)
+        read_back::check(self, sink.met_new_shape)
     }
 
     #[inline]

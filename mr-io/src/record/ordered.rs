@@ -158,36 +158,44 @@ pub(super) fn complement(bytes: &mut [u8]) {
 }
 
 /// Appends a string so that it ends by itself and keeps its order.
-#[inline]
+#[inline(always)]
 pub(super) fn write_terminated(bytes: &[u8], out: &mut Vec<u8>) {
-    out.reserve(bytes.len() + 1);
-    if bytes.chunks(64).all(|window| match_mask(window, [END, ESCAPE]) == 0) {
+    if bytes.len() <= 64 && match_mask(bytes, [END, ESCAPE]) == 0 {
         append(out, bytes);
     } else {
-        for &byte in bytes {
-            match byte {
-                END | ESCAPE => out.extend_from_slice(&[ESCAPE, byte + 1]),
-                _ => out.push(byte),
-            }
-        }
+        write_escaped(bytes, out);
     }
     out.push(END);
 }
 
+fn write_escaped(mut bytes: &[u8], out: &mut Vec<u8>) {
+    while let Some(at) = memchr::memchr2(END, ESCAPE, bytes) {
+        out.extend_from_slice(&bytes[..at]);
+        out.extend_from_slice(&[ESCAPE, bytes[at] + 1]);
+        bytes = &bytes[at + 1..];
+    }
+    out.extend_from_slice(bytes);
+}
+
 /// Reads what [`write_terminated`] wrote, complemented if `descending`, and lends it to `visit`.
-#[inline]
+#[inline(always)]
 pub(super) fn read_terminated<R>(
     input: &mut &[u8],
     descending: bool,
     visit: impl FnOnce(&[u8]) -> R,
 ) -> io::Result<R> {
-    let mask = if descending { 0xff } else { 0 };
-    let special = match_mask(input, [END ^ mask, ESCAPE ^ mask]).trailing_zeros() as usize;
+    let special = match_mask(input, [END, ESCAPE]).trailing_zeros() as usize;
     if !descending && special < 64 && input[special] == END {
         let (plain, rest) = input.split_at(special);
         *input = &rest[1..];
         return Ok(visit(plain));
     }
+    read_escaped(input, descending, visit)
+}
+
+#[inline(never)]
+fn read_escaped<R>(input: &mut &[u8], descending: bool, visit: impl FnOnce(&[u8]) -> R) -> io::Result<R> {
+    let mask = if descending { 0xff } else { 0 };
     let length =
         memchr::memchr(END ^ mask, input).ok_or_else(|| invalid("a sort key ends inside a string"))?;
     let stored = &input[..length];

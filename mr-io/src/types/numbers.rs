@@ -6,6 +6,7 @@ use std::{fmt, io};
 use serde::{Deserialize, Serialize};
 
 use super::scalar::Scalar;
+use crate::writable::{builds_sort_key, packs_in_place};
 use crate::{Writable, WritableComparable, vint, wire};
 
 /// Defines a Writable around a [`Scalar`]; the last argument is the macro that supplies its wire form.
@@ -21,6 +22,7 @@ macro_rules! number {
             }
 
             $wire_form!($inner);
+            packs_in_place!();
 
             #[inline]
             fn print(&self, out: &mut Vec<u8>) {
@@ -36,11 +38,12 @@ macro_rules! number {
                 self.0.hash_code()
             }
 
+            builds_sort_key!();
+
             #[inline]
-            fn sort_key<'a>(&'a self, scratch: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
-                scratch.clear();
-                scratch.extend_from_slice(&self.0.to_ordered());
-                Ok(scratch)
+            fn append_sort_key(&self, out: &mut Vec<u8>, _: &mut Vec<u8>) -> io::Result<()> {
+                out.extend_from_slice(&self.0.to_ordered());
+                Ok(())
             }
 
             #[inline]

@@ -57,7 +57,10 @@ macro_rules! integers {
 
             #[inline]
             fn print(self, out: &mut Vec<u8>) {
-                out.extend_from_slice(itoa::Buffer::new().format(self).as_bytes());
+                match i64::try_from(self) {
+                    Ok(long) => java::print_long(long, out),
+                    Err(_) => out.extend_from_slice(itoa::Buffer::new().format(self).as_bytes()),
+                }
             }
         }
     )*};

@@ -31,6 +31,13 @@ impl Text {
         wire::utf8(self)
     }
 
+    /// What `Display` gives, without the cost of a formatter.
+    #[inline]
+    #[expect(clippy::inherent_to_string_shadow_display, reason = "ported jobs call it for every record")]
+    pub fn to_string(&self) -> String {
+        java::decode_utf8(self).into_owned()
+    }
+
     /// The words between spaces, tabs, line ends and form feeds, as from Java's `StringTokenizer`.
     #[inline]
     pub fn words(&self) -> Words<'_> {

@@ -16,12 +16,24 @@ pub(crate) type Lines = Vec<(u64, Vec<u8>)>;
 fn read_splits(data: &[u8], size: usize, options: &LineOptions) -> Vec<Lines> {
     let read = |start: usize| {
         let range = start as u64..data.len().min(start.saturating_add(size)) as u64;
-        let mut reader = LineReader::open(Cursor::new(data.to_vec()), range, options).unwrap();
-        let mut line = Vec::new();
-        std::iter::from_fn(|| reader.read_line(&mut line).unwrap().map(|offset| (offset, line.clone())))
-            .collect()
+        let open = || LineReader::open(Cursor::new(data.to_vec()), range.clone(), options).unwrap();
+        let (mut reader, mut line) = (open(), Vec::new());
+        let next = || reader.read_line(&mut line).unwrap().map(|offset| (offset, line.clone()));
+        let lines: Lines = std::iter::from_fn(next).collect();
+        assert!(read_in_batches(open()) == lines);
+        lines
     };
     (0..data.len().max(1)).step_by(size).map(read).collect()
+}
+
+fn read_in_batches(mut reader: LineReader) -> Lines {
+    let mut lines = Vec::new();
+    loop {
+        if reader.lines_at_hand(0..3, |_, line| lines.push((line.offset, line.bytes().to_vec()))) == 0 {
+            let Some((offset, line)) = reader.next_line().unwrap() else { return lines };
+            lines.push((offset, line.to_vec()));
+        }
+    }
 }
 
 pub(crate) fn plain_lines(data: &[u8], delimiter: Option<&[u8]>) -> Lines {
