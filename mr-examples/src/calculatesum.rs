@@ -59,6 +59,7 @@ pub(crate) fn job(conf: &Configuration) -> Result<Job> {
     Job::builder(conf, "calculate sum")
         .input(TextInputFormat)
         .mapper(ParseRow)
+        .even_splits()
         .combiner(Sum)
         .reducer(PrintSum::default())
         .output(TextOutputFormat)

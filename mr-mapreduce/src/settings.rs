@@ -22,6 +22,7 @@ const OWN_KEYS: &[&str] = &[
     "mr.history",
     "mr.memory",
     "mr.slots",
+    "mr.splits",
     "mr.streaming.show.stderr",
     "mr.task.isolation",
     "mr.yarn.dir",
@@ -77,6 +78,8 @@ pub(crate) struct Settings {
     pub(crate) merge_factor: usize,
     pub(crate) combine_passes: usize,
     pub(crate) old_api: bool,
+    /// `None` leaves the choice to the job.
+    pub(crate) even_splits: Option<bool>,
     map_retries: Retries,
     reduce_retries: Retries,
     pub(crate) max_counters: usize,
@@ -110,6 +113,10 @@ impl Settings {
             merge_factor: number(conf, "mapreduce.task.io.sort.factor", usize::MAX, 2..=usize::MAX)?,
             combine_passes: number(conf, "mr.combine.passes", 1, 0..=16)?,
             old_api: choice(conf, "mr.api", ["new", "old"])?,
+            even_splits: conf
+                .contains("mr.splits")
+                .then(|| choice(conf, "mr.splits", ["hadoop", "even"]))
+                .transpose()?,
             map_retries: Retries::read(conf, "mapreduce.map.maxattempts", "mapreduce.map.skip.maxrecords")?,
             reduce_retries: Retries::read(
                 conf,

@@ -4,6 +4,7 @@ mod codec;
 mod index;
 mod join;
 mod pagerank;
+mod pagerank_ranks;
 mod sorts;
 mod sums;
 
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         .add("lengths", "Counts each key's values and their bytes", driver(sums::value_lengths))
         .add("naive", "Sums column 3 by column 1, all in strings", driver(sums::naive))
         .add("pagerank", "Runs three rounds of PageRank", pagerank::run)
+        .add("pagerank-ranks", "Runs three rounds of PageRank with ranks as side data", pagerank_ranks::run)
         .add("secondarysort", "Lists each user's days in order", driver(sorts::days_by_user))
         .add("sort", "Sorts lines by key", driver(sorts::lines))
         .add("sort-sequence", "Sorts SequenceFiles of text", driver(sorts::sequence_files))

@@ -6,7 +6,16 @@ use mr_mapreduce::io::java::parse_int;
 use mr_mapreduce::prelude::*;
 use serde::{Deserialize, Serialize};
 
-const FIRST_RANK: i64 = 1_000_000;
+pub(crate) const FIRST_RANK: i64 = 1_000_000;
+
+pub(crate) fn next_rank(received: i64) -> i64 {
+    (15 * FIRST_RANK + 85 * received) / 100
+}
+
+#[inline]
+pub(crate) fn page_number(text: &[u8]) -> Result<i32> {
+    parse_int(text).context("a page is not a number")
+}
 
 /// A page's state, or with no links a share of rank that is sent to it.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -20,9 +29,8 @@ impl Record for Page {}
 type Pages<'a> = Context<'a, IntWritable, Page>;
 
 fn parse(id: &Text, links: &Text, cx: &mut Pages) -> Result<()> {
-    let number = |text: &[u8]| parse_int(text).context("a page is not a number");
-    let links = links.fields(b',').map(number).collect::<Result<_>>()?;
-    spread(&IntWritable(number(id)?), &Page { rank: FIRST_RANK, links }, cx)
+    let links = links.fields(b',').map(page_number).collect::<Result<_>>()?;
+    spread(&IntWritable(page_number(id)?), &Page { rank: FIRST_RANK, links }, cx)
 }
 
 fn spread(id: &IntWritable, page: &Page, cx: &mut Pages) -> Result<()> {
@@ -39,7 +47,7 @@ fn gather(messages: &mut Values<IntWritable, Page>) -> Result<Page> {
         }
         links.extend_from_slice(&message.links);
     }
-    Ok(Page { rank: (15 * FIRST_RANK + 85 * received) / 100, links })
+    Ok(Page { rank: next_rank(received), links })
 }
 
 fn keep_page(id: &IntWritable, messages: &mut Values<IntWritable, Page>, cx: &mut Pages) -> Result<()> {

@@ -55,7 +55,7 @@ pub(crate) struct Grouping<K> {
 impl<K> Grouping<K> {
     pub(crate) fn new(order: &Order<K>, grouping: Option<Comparator<K>>) -> Self {
         let comparator = match order {
-            Order::Compared(sort) => grouping.or_else(|| Some(sort.clone())),
+            Order::Compared(sort, _) => grouping.or_else(|| Some(sort.clone())),
             _ => grouping,
         };
         Self { key_is_carried: matches!(order, Order::Derived(_)), comparator }

@@ -13,6 +13,7 @@ use super::worker::Executor;
 use super::{Cluster, JobHandle, phase};
 use crate::engine::run::Segment;
 use crate::error::catch_panic;
+use crate::input::Splitting;
 use crate::task::Work;
 use crate::{Counters, Job, JobContext, OutputCommitter, Split, TaskCounter, TaskType};
 
@@ -32,8 +33,9 @@ pub(super) struct Driver {
 pub(super) fn start(cluster: &Cluster, job: &Job, context: JobContext) -> Result<JobHandle> {
     let active = ActiveJob::begin()?;
     let executor = Arc::new(Executor::new(job, &context, cluster.resources)?);
+    let cutting = context.with_splitting(splitting(job, &context));
     let (committer, splits) =
-        catch_panic(|| Ok((job.plan.committer(&context)?, job.plan.splits(&context)?)))?;
+        catch_panic(|| Ok((job.plan.committer(&context)?, job.plan.splits(&cutting)?)))?;
     let (handle, events) =
         JobHandle::new(context.job_id().clone(), job.conf(), splits.len(), context.reducers())?;
     let combined = job.plan.has_combiner() && context.reducers() > 0;
@@ -59,6 +61,18 @@ pub(super) fn start(cluster: &Cluster, job: &Job, context: JobContext) -> Result
     });
     spawned.inspect_err(|_| cluster.slots.set_waiting(&handle, false))?;
     Ok(handle)
+}
+
+fn splitting(job: &Job, context: &JobContext) -> Splitting {
+    match context.settings().even_splits {
+        Some(true) => Splitting::Even,
+        // Without reducers, each split has an output file of its own.
+        None if job.plan.ignores_splits() && context.reducers() > 0 => match job.plan.is_exact() {
+            true => Splitting::Even,
+            false => Splitting::EvenIfBatched,
+        },
+        _ => Splitting::Hadoop,
+    }
 }
 
 impl Driver {

@@ -65,11 +65,26 @@ pub(crate) struct Sorter {
 impl Sorter {
     #[inline(always)]
     pub(crate) fn push(&mut self, partition: usize, key: &[u8], value: &[u8]) -> Result<()> {
-        // A record that would overflow the buffer starts the next run, so that the buffer need not grow.
-        if !self.buffer.has_room_for(key.len() + value.len()) {
-            self.runs.add(&mut self.buffer)?;
-        }
+        self.make_room_for(key.len() + value.len())?;
         self.buffer.push(partition, key, value)
+    }
+
+    /// Takes the record of about `size` bytes that `append` writes.
+    #[inline(always)]
+    pub(crate) fn push_with(
+        &mut self,
+        partition: usize,
+        size: usize,
+        append: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        self.make_room_for(size)?;
+        self.buffer.push_with(partition, size, append)
+    }
+
+    /// A record that would overflow the buffer starts the next run, so that the buffer need not grow.
+    #[inline(always)]
+    fn make_room_for(&mut self, size: usize) -> Result<()> {
+        if self.buffer.has_room_for(size) { Ok(()) } else { self.runs.add(&mut self.buffer) }
     }
 
     pub(crate) fn finish(mut self) -> Result<Vec<Segment>> {
@@ -88,10 +103,10 @@ struct Plain<K, V> {
 
 impl<K: WritableComparable, V: Writable> Collect<K, V> for Plain<K, V> {
     fn write(&mut self, key: &K, value: &V, _: &mut Queue<V>) -> Result<()> {
-        self.encoder.count(1, key.wire_len() + value.wire_len());
+        let wire_len = key.wire_len() + value.wire_len();
+        self.encoder.count(1, wire_len);
         let partition = self.encoder.partition(key, value)?;
-        let (key, value) = self.encoder.encode(key, value)?;
-        self.sorter.push(partition, key, value)
+        self.encoder.encode_into(&mut self.sorter, partition, (key, value), wire_len)
     }
 
     fn encoder(&mut self) -> &mut Encoder<K, V> {

@@ -34,7 +34,7 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
     #[inline(always)]
     fn gather(&mut self, key: &K, value: &V) -> Result<bool> {
         let offset = self.groups.push_value(self.encoder.pack(value)?)?;
-        Ok(self.groups.push_key(self.encoder.table_key(key, value)?, offset))
+        self.groups.push_key(offset, |logged, queue| self.encoder.enqueue(key, value, logged, queue))
     }
 
     /// A combiner's output stays in its input's partition, and is sorted again in case its keys changed.
@@ -53,8 +53,8 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
                     if passes_left > 0 {
                         return self.gather(key, value).map(drop);
                     }
-                    let (key, value) = self.encoder.encode(key, value)?;
-                    self.sorter.push(partition, key, value)
+                    let wire_len = key.wire_len() + value.wire_len();
+                    self.encoder.encode_into(&mut self.sorter, partition, (key, value), wire_len)
                 })?;
             }
         }

@@ -1,11 +1,16 @@
 //! Counts, partitions and serializes a mapper's records.
 
 use anyhow::Result;
-use mr_io::{Writable, WritableComparable};
+use mr_io::{Writable, WritableComparable, simd};
 
+use super::collector::Sorter;
 use super::order::Order;
+use super::queue::Queue;
 use super::record;
 use crate::{Partitioner, Task, TaskCounter, hash_partition, permanent};
+
+/// Shorter records are built in place, on the guess that each length fits one byte.
+const SHORT_RECORD: usize = 250;
 
 pub(crate) struct Encoder<K, V> {
     pub(crate) order: Order<K>,
@@ -58,7 +63,7 @@ impl<K: WritableComparable, V: Writable> Encoder<K, V> {
 
     /// The record's key and value as the shuffle holds them.
     #[inline(always)]
-    pub(crate) fn encode<'a>(&'a mut self, key: &'a K, value: &'a V) -> Result<(&'a [u8], &'a [u8])> {
+    fn encode<'a>(&'a mut self, key: &'a K, value: &'a V) -> Result<(&'a [u8], &'a [u8])> {
         let [key_bytes, value_bytes, carrier] = &mut self.scratch;
         let Order::Derived(derive) = &self.order else {
             return Ok((key.sort_key(key_bytes)?, value.pack(value_bytes)?));
@@ -71,24 +76,71 @@ impl<K: WritableComparable, V: Writable> Encoder<K, V> {
         Ok((key_bytes, carrier))
     }
 
+    /// Hands a record of `wire_len` bytes to `sorter`, without a copy on the way if it is short.
+    #[inline(always)]
+    pub(crate) fn encode_into(
+        &mut self,
+        sorter: &mut Sorter,
+        partition: usize,
+        (key, value): (&K, &V),
+        wire_len: usize,
+    ) -> Result<()> {
+        if wire_len >= SHORT_RECORD || matches!(self.order, Order::Derived(_)) {
+            return self.copy_into(sorter, partition, key, value);
+        }
+        let [key_bytes, value_bytes, _] = &mut self.scratch;
+        sorter.push_with(partition, wire_len, |records| {
+            let key = |out: &mut _| key.append_sort_key(out, key_bytes);
+            Ok(record::append_with(records, key, |out| value.append_packed(out, value_bytes))?)
+        })
+    }
+
+    /// Like [`encode_into`](Self::encode_into), for a key that is in its sort form already.
+    #[inline(always)]
+    pub(crate) fn value_into(
+        &mut self,
+        sorter: &mut Sorter,
+        partition: usize,
+        sort_key: &[u8],
+        value: &V,
+    ) -> Result<()> {
+        let size = sort_key.len() + value.wire_len();
+        if size >= SHORT_RECORD {
+            return sorter.push(partition, sort_key, self.pack(value)?);
+        }
+        sorter.push_with(partition, size, |records| {
+            let key = |out: &mut _| Ok(simd::append(out, sort_key));
+            Ok(record::append_with(records, key, |out| value.append_packed(out, &mut self.scratch[1]))?)
+        })
+    }
+
+    #[inline(never)]
+    fn copy_into(&mut self, sorter: &mut Sorter, partition: usize, key: &K, value: &V) -> Result<()> {
+        let (key, value) = self.encode(key, value)?;
+        sorter.push(partition, key, value)
+    }
+
     #[inline(always)]
     pub(crate) fn pack<'a>(&'a mut self, value: &'a V) -> Result<&'a [u8]> {
         Ok(value.pack(&mut self.scratch[1])?)
     }
 
-    /// What a combiner's table knows a key by: its sort key and, since a partitioner of the job's own
-    /// may send equal keys apart, the partition that this chose.
+    /// Queues `item` under what a combiner's table knows the key by, and returns whether the batch is full.
+    ///
+    /// That is the sort key and, since a partitioner of the job's own may send equal keys apart, the
+    /// partition that this chose.
     #[inline(always)]
-    pub(crate) fn table_key<'a>(&'a mut self, key: &'a K, value: &V) -> Result<&'a [u8]> {
-        if self.partitioner.is_none() {
-            return Ok(key.sort_key(&mut self.scratch[0])?);
+    pub(crate) fn enqueue<T>(&mut self, key: &K, value: &V, item: T, queue: &mut Queue<T>) -> Result<bool> {
+        if self.partitioner.is_none() && !K::BUILDS_SORT_KEY {
+            return Ok(queue.push(key.sort_key(&mut self.scratch[0])?, item));
         }
-        let partition = self.partition(key, value)? as u32;
-        let [key_bytes, _, table_key] = &mut self.scratch;
-        table_key.clear();
-        table_key.extend_from_slice(key.sort_key(key_bytes)?);
-        table_key.extend_from_slice(&partition.to_le_bytes());
-        Ok(table_key)
+        queue.push_with(item, |out| {
+            key.append_sort_key(out, &mut self.scratch[0])?;
+            if self.partitioner.is_some() {
+                out.extend_from_slice(&(self.partition(key, value)? as u32).to_le_bytes());
+            }
+            Ok(())
+        })
     }
 
     /// The partition and the sort key in a table key. `scratch` may be overwritten.

@@ -78,7 +78,7 @@ fn pass_on<K: WritableComparable, V: Writable>(
     sorter: &mut Sorter,
 ) -> Result<()> {
     let (partition, sort_key) = encoder.split_table_key(table_key, key)?;
-    sorter.push(partition, sort_key, encoder.pack(value)?)
+    encoder.value_into(sorter, partition, sort_key, value)
 }
 
 impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Collect<K, V> for Folding<K, V, R> {
@@ -88,11 +88,11 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Collect<K, V> for Fol
 
     fn write(&mut self, key: &K, value: &V, queue: &mut Queue<V>) -> Result<()> {
         queue.wire_bytes += key.wire_len() + value.wire_len();
-        let table_key = self.encoder.table_key(key, value)?;
-        if queue.push(table_key, value.clone()) { self.absorb(queue) } else { Ok(()) }
+        if self.encoder.enqueue(key, value, value.clone(), queue)? { self.absorb(queue) } else { Ok(()) }
     }
 
     fn absorb(&mut self, queue: &mut Queue<V>) -> Result<()> {
+        queue.settle();
         self.encoder.count(queue.len(), std::mem::take(&mut queue.wire_bytes));
         let keys = self.table.len();
         let hardly_repeat =

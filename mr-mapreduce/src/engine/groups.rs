@@ -26,7 +26,7 @@ pub(crate) struct Groups {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Logged {
+pub(crate) struct Logged {
     number: u32,
     offset: u32,
 }
@@ -74,17 +74,25 @@ impl Groups {
 
     /// Returns whether the groups must now be taken.
     #[inline(always)]
-    pub(crate) fn push_key(&mut self, table_key: &[u8], offset: u32) -> bool {
-        let number = self.log.group_of.len() as u32;
+    pub(crate) fn push_key(
+        &mut self,
+        offset: u32,
+        enqueue: impl FnOnce(Logged, &mut Queue<Logged>) -> Result<bool>,
+    ) -> Result<bool> {
+        let logged = Logged { number: self.log.group_of.len() as u32, offset };
+        // A mapper may go on after the error, and a value without a key would shift all later ones.
+        let batch_is_full =
+            enqueue(logged, &mut self.queue).inspect_err(|_| self.log.values.truncate(offset as usize))?;
         make_room(&mut self.log.group_of, 1, self.limit / size_of::<u32>());
         self.log.group_of.push(FIRST);
-        let table_is_full = self.queue.push(table_key, Logged { number, offset }) && self.absorb();
+        let table_is_full = batch_is_full && self.absorb();
         let enough = (LOG_BYTES_PER_KEY * self.log.firsts.len()).max(CACHED_LOG_BYTES).min(self.limit);
-        table_is_full || self.log.values.len() + size_of_val(&self.log.group_of[..]) >= enough
+        Ok(table_is_full || self.log.values.len() + size_of_val(&self.log.group_of[..]) >= enough)
     }
 
     /// Returns whether the table is full.
     fn absorb(&mut self) -> bool {
+        self.queue.settle();
         self.table.absorb(&mut self.queue, &mut self.log);
         self.queue.clear();
         self.table.is_full()

@@ -9,7 +9,7 @@ use anyhow::Result;
 use foldhash::quality::RandomState;
 
 use super::memory::{large_vec, make_room, prefetch};
-use super::queue::{BATCH, Queue, Seeds, ShortKey, SlotsHint};
+use super::queue::{MAX_BATCH, Queue, Seeds, ShortKey, SlotsHint};
 
 /// Below this size a table is cheap, so it is kept sparse to save probes.
 const SPARSE_SLOTS: usize = 1 << 17;
@@ -52,7 +52,8 @@ impl<S: Default + Clone> HashTable<S> {
     /// Whether another batch could pass the limit. This depends on the keys alone, never on the seeds.
     pub(crate) fn is_full(&self) -> bool {
         // A vector that grows is held twice for a moment.
-        self.short.peak_bytes(BATCH) + self.long.peak_bytes(BATCH) + 2 * self.long_keys.len() > self.limit
+        self.short.peak_bytes(MAX_BATCH) + self.long.peak_bytes(MAX_BATCH) + 2 * self.long_keys.len()
+            > self.limit
     }
 
     #[inline(always)]
@@ -73,7 +74,7 @@ impl<S: Default + Clone> HashTable<S> {
             let mut at = (hash >> shift) as usize;
             loop {
                 let slot = &mut slots[at];
-                if slot.0 == *key {
+                if slot.0.words() == key.words() {
                     break update.next(&mut slot.1, value);
                 } else if slot.0.is_vacant() {
                     added += 1;
@@ -90,7 +91,7 @@ impl<S: Default + Clone> HashTable<S> {
         self.long.reserve(queue.long.len(), |key| (key.len != 0).then_some(u64::from(key.hash) << 32));
         make_room(&mut self.long_keys, queue.long_keys.len(), self.limit);
         let (shift, slots) = (self.long.shift() - 32, &mut self.long.slots[..]);
-        let mut hashes = [0u32; BATCH];
+        let mut hashes = [0u32; MAX_BATCH];
         for ((key, _), hash) in queue.long.iter().zip(&mut hashes) {
             *hash = self.hasher.hash_one(&queue.long_keys[key.clone()]) as u32;
             prefetch(slots.as_ptr().wrapping_add((*hash >> shift) as usize));
@@ -118,10 +119,9 @@ impl<S: Default + Clone> HashTable<S> {
 
     /// Visits every key once, in no set order, and empties the table.
     pub(crate) fn drain(&mut self, mut visit: impl FnMut(&[u8], &S) -> Result<()>) -> Result<()> {
-        let mut buffer = [0; 16];
         for chunk in std::mem::replace(&mut self.short, Slots::new(self.limit)).slots.chunks(64) {
             for (key, state) in Occupied::new(chunk, |key| !key.is_vacant()) {
-                visit(key.unpack(&mut buffer), state)?;
+                visit(key.bytes(), state)?;
             }
         }
         let long_keys = std::mem::take(&mut self.long_keys);

@@ -9,6 +9,7 @@ use mr_io::simd::load_prefix;
 
 pub(crate) type Comparator<K> = Arc<dyn Fn(&K, &K) -> Ordering + Send + Sync>;
 pub(crate) type Derivation<K> = Arc<dyn Fn(&K, &mut Vec<u8>) -> io::Result<()> + Send + Sync>;
+type NewKeyTable = Arc<dyn Fn() -> Box<dyn KeyTable> + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) enum Order<K> {
@@ -16,14 +17,22 @@ pub(crate) enum Order<K> {
     Natural,
     /// The byte order of bytes computed from the key. The key itself travels in front of its value.
     Derived(Derivation<K>),
-    Compared(Comparator<K>),
+    /// The comparator, and what makes tables that have it compiled in.
+    Compared(Comparator<K>, NewKeyTable),
 }
 
 impl<K: WritableComparable> Order<K> {
+    pub(crate) fn compared(compare: impl Fn(&K, &K) -> Ordering + Send + Sync + 'static) -> Self {
+        let compare = Arc::new(compare);
+        let shared = Arc::clone(&compare);
+        let new_table = move || Box::new(DecodedKeys { keys: Vec::new(), compare: Arc::clone(&shared) }) as _;
+        Self::Compared(compare, Arc::new(new_table))
+    }
+
     /// `None` where byte order is the order.
     pub(crate) fn key_table(&self) -> Option<Box<dyn KeyTable>> {
-        let Self::Compared(comparator) = self else { return None };
-        Some(Box::new(DecodedKeys { keys: Vec::new(), comparator: Arc::clone(comparator) }))
+        let Self::Compared(_, new_table) = self else { return None };
+        Some(new_table())
     }
 }
 
@@ -31,14 +40,19 @@ impl<K: WritableComparable> Order<K> {
 pub(crate) trait KeyTable: Send {
     fn load(&mut self, index: usize, sort_key: &[u8]) -> io::Result<()>;
     fn compare(&self, a: usize, b: usize) -> Ordering;
+
+    /// A stable sort of entries whose upper halves are numbers of keys.
+    fn sort(&self, entries: &mut [u128]) {
+        entries.sort_by(|a, b| self.compare((a >> 64) as usize, (b >> 64) as usize));
+    }
 }
 
-struct DecodedKeys<K> {
+struct DecodedKeys<K, F> {
     keys: Vec<K>,
-    comparator: Comparator<K>,
+    compare: Arc<F>,
 }
 
-impl<K: WritableComparable> KeyTable for DecodedKeys<K> {
+impl<K: WritableComparable, F: Fn(&K, &K) -> Ordering + Send + Sync> KeyTable for DecodedKeys<K, F> {
     fn load(&mut self, index: usize, sort_key: &[u8]) -> io::Result<()> {
         if index >= self.keys.len() {
             self.keys.resize_with(index + 1, K::default);
@@ -46,8 +60,9 @@ impl<K: WritableComparable> KeyTable for DecodedKeys<K> {
         self.keys[index].read_sort_key(sort_key)
     }
 
+    #[inline(always)]
     fn compare(&self, a: usize, b: usize) -> Ordering {
-        (self.comparator)(&self.keys[a], &self.keys[b])
+        (self.compare)(&self.keys[a], &self.keys[b])
     }
 }
 

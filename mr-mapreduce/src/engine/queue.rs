@@ -11,12 +11,16 @@ use mr_io::simd::load_prefix;
 
 use super::memory::prefetch;
 
-pub(crate) const BATCH: usize = 256;
+const BATCH: usize = 256;
+const FRESH_KEYS: usize = 16;
+/// The most short keys that a batch can have, and the most long ones.
+pub(crate) const MAX_BATCH: usize = BATCH + FRESH_KEYS;
 const MAX_LONG_KEY_BYTES: usize = 64 << 10;
 
 /// A key of up to 15 bytes, padded with zeros; the last byte is its length plus one.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct ShortKey(pub(crate) [u64; 2]);
+#[derive(Clone, Copy, Default)]
+#[repr(align(8))]
+pub(crate) struct ShortKey([[u8; 8]; 2]);
 
 impl ShortKey {
     const MAX_LEN: usize = 15;
@@ -24,18 +28,23 @@ impl ShortKey {
     #[inline(always)]
     fn new(key: &[u8]) -> Self {
         let bytes = load_prefix(key);
-        Self([bytes as u64, (bytes >> 64) as u64 | (key.len() as u64 + 1) << 56])
+        Self([bytes as u64, (bytes >> 64) as u64 | (key.len() as u64 + 1) << 56].map(u64::to_le_bytes))
     }
 
     /// The default value, which no key has.
     #[inline(always)]
     pub(crate) fn is_vacant(self) -> bool {
-        self.0[1] == 0
+        self.words()[1] == 0
     }
 
-    pub(crate) fn unpack(self, buffer: &mut [u8; 16]) -> &[u8] {
-        *buffer = (u128::from(self.0[1]) << 64 | u128::from(self.0[0])).to_le_bytes();
-        &buffer[..usize::from(buffer[15]) - 1]
+    #[inline(always)]
+    pub(crate) fn words(self) -> [u64; 2] {
+        self.0.map(u64::from_le_bytes)
+    }
+
+    #[inline(always)]
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.0.as_flattened()[..usize::from(self.0[1][7]) - 1]
     }
 }
 
@@ -56,7 +65,8 @@ impl Default for Seeds {
 impl Seeds {
     #[inline(always)]
     pub(crate) fn hash(self, key: ShortKey) -> u64 {
-        let product = u128::from(key.0[0] ^ self.0[0]) * u128::from(key.0[1] ^ self.0[1]);
+        let [low, high] = key.words();
+        let product = u128::from(low ^ self.0[0]) * u128::from(high ^ self.0[1]);
         (product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 }
@@ -78,6 +88,9 @@ pub(crate) struct Queue<V> {
     pub(crate) slots: SlotsHint,
     pub(crate) long: Vec<(Range<usize>, V)>,
     pub(crate) long_keys: Vec<u8>,
+    /// Keys that have just been built wait here, since reading them at once would stall the processor.
+    fresh: Vec<(Range<usize>, V)>,
+    fresh_keys: Vec<u8>,
     /// What the queued records add to the `Map output bytes` counter.
     pub(crate) wire_bytes: usize,
     /// Whether a key that is bare bytes may be pushed without passing through the collector.
@@ -102,6 +115,30 @@ impl<V> Queue<V> {
         }
     }
 
+    /// Like [`push`](Self::push), for the key that `append` builds. Keys must all come in one of the two ways.
+    #[inline(always)]
+    pub(crate) fn push_with(
+        &mut self,
+        value: V,
+        append: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<bool> {
+        let start = self.fresh_keys.len();
+        append(&mut self.fresh_keys)?;
+        self.fresh.push((start..self.fresh_keys.len(), value));
+        Ok((self.fresh.len() >= FRESH_KEYS || self.fresh_keys.len() >= MAX_LONG_KEY_BYTES) && self.settle())
+    }
+
+    /// Queues the fresh keys, as must be done before the batch is taken. Returns whether it is full.
+    #[inline(never)]
+    pub(crate) fn settle(&mut self) -> bool {
+        let (mut fresh, mut keys) = (std::mem::take(&mut self.fresh), std::mem::take(&mut self.fresh_keys));
+        let is_full =
+            fresh.drain(..).fold(false, |is_full, (key, value)| self.push(&keys[key], value) | is_full);
+        keys.clear();
+        (self.fresh, self.fresh_keys) = (fresh, keys);
+        is_full
+    }
+
     #[inline(never)]
     fn push_long(&mut self, key: &[u8], value: V) -> bool {
         let start = self.long_keys.len();
@@ -111,7 +148,7 @@ impl<V> Queue<V> {
     }
 
     pub(crate) fn try_for_each(&self, mut visit: impl FnMut(&[u8], &V) -> Result<()>) -> Result<()> {
-        self.short.iter().try_for_each(|(key, _, value)| visit(key.unpack(&mut [0; 16]), value))?;
+        self.short.iter().try_for_each(|(key, _, value)| visit(key.bytes(), value))?;
         self.long.iter().try_for_each(|(key, value)| visit(&self.long_keys[key.clone()], value))
     }
 

@@ -131,11 +131,12 @@ fn sort_entries(entries: &mut [Entry], spare: &mut [Entry], counts: &mut Vec<u32
     if entries.len() <= SMALL {
         return entries.sort_unstable();
     }
-    let first = entries[0];
-    let differing = entries.iter().fold(0, |bits, entry| bits | (entry ^ first)) >> 32;
-    if differing == 0 {
+    // Equal keys are in offset order, so this also covers a bucket of them.
+    if entries.is_sorted() {
         return;
     }
+    let first = entries[0];
+    let differing = entries.iter().fold(0, |bits, entry| bits | (entry ^ first)) >> 32;
     let top = 160 - differing.leading_zeros();
     let bits = (entries.len().ilog2() + 1).min(MAX_DIGIT_BITS).min(top - 32);
     let shift = top - bits;

@@ -7,6 +7,7 @@
 //! block  = whole records, of which the first has its key
 //! ```
 
+use std::io;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -61,6 +62,34 @@ pub(crate) fn append(block: &mut Vec<u8>, key: &[u8], value: &[u8]) {
 pub(crate) fn append_repeat(block: &mut Vec<u8>, value: &[u8]) {
     write_header(block, 0, value.len());
     simd::append(block, value);
+}
+
+/// Appends a record whose parts are written straight into the block. After an error the block is as it was.
+#[inline(always)]
+pub(crate) fn append_with(
+    block: &mut Vec<u8>,
+    key: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+    value: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+) -> io::Result<()> {
+    let start = block.len();
+    block.extend_from_slice(&[0; 2]);
+    key(block).inspect_err(|_| block.truncate(start))?;
+    let value_start = block.len();
+    value(block).inspect_err(|_| block.truncate(start))?;
+    let (key_tag, value_len) = (value_start - start - 1, block.len() - value_start);
+    if key_tag < 255 && value_len < 255 {
+        block[start..start + 2].copy_from_slice(&[key_tag as u8, value_len as u8]);
+    } else {
+        widen_header(block, start, key_tag, value_len);
+    }
+    Ok(())
+}
+
+#[cold]
+fn widen_header(block: &mut Vec<u8>, start: usize, key_tag: usize, value_len: usize) {
+    let mut header = Vec::new();
+    write_header(&mut header, key_tag, value_len);
+    block.splice(start..start + 2, header);
 }
 
 /// Appends `key` so that [`split_carried_key`] can tell it from the value that will follow.

@@ -1,6 +1,7 @@
 //! Gathers records in arrival order and hands them back sorted by partition and key.
 
 use anyhow::Result;
+use mr_io::simd;
 
 use super::memory::{large_vec, make_room, prefetch};
 use super::order::KeyTable;
@@ -9,24 +10,31 @@ use super::record::{self, MAX_HEADER_BYTES, MAX_RECORD_BYTES};
 use super::run::RunWriter;
 use crate::error::permanent;
 
-/// Two entries, for the radix sort's second copy, and the partition.
-const BYTES_PER_ENTRY: usize = 2 * size_of::<Entry>() + size_of::<u32>();
+/// Two entries, for the radix sort's second copy, and a mark.
+const BYTES_PER_ENTRY: usize = 2 * size_of::<Entry>() + size_of::<Mark>();
 /// A guess at what a decoded key takes beyond its bytes.
-const BYTES_PER_DECODED_KEY: usize = 96;
+const BYTES_PER_DECODED_KEY: usize = 128;
 
 pub(crate) struct SortBuffer {
     records: Vec<u8>,
+    marks: Vec<Mark>,
+    /// Made only for sorting: reading a key just after writing it would stall the processor.
     entries: Vec<Entry>,
     spare: Vec<Entry>,
-    partition_of: Vec<u32>,
     partitions: usize,
     comparator: Option<Box<dyn KeyTable>>,
     entry_cost: usize,
     limit: usize,
 }
 
+#[derive(Clone, Copy)]
+struct Mark {
+    offset: u32,
+    partition: u32,
+}
+
 #[derive(Default)]
-pub(crate) struct BufferMemory(Vec<u8>, Vec<Entry>, Vec<Entry>);
+pub(crate) struct BufferMemory(Vec<u8>, Vec<Mark>, Vec<Entry>, Vec<Entry>);
 
 impl SortBuffer {
     pub(crate) fn new(limit: usize, partitions: usize, comparator: Option<Box<dyn KeyTable>>) -> Self {
@@ -34,8 +42,8 @@ impl SortBuffer {
             Some(_) => (limit / 2, BYTES_PER_ENTRY + BYTES_PER_DECODED_KEY),
             None => (limit, BYTES_PER_ENTRY),
         };
-        let (records, entries, spare, partition_of) = Default::default();
-        Self { records, entries, spare, partition_of, partitions, comparator, entry_cost, limit }
+        let (records, marks, entries, spare) = Default::default();
+        Self { records, marks, entries, spare, partitions, comparator, entry_cost, limit }
     }
 
     #[inline(always)]
@@ -44,30 +52,43 @@ impl SortBuffer {
         if size > MAX_RECORD_BYTES {
             return Err(permanent(format!("a record of {size} bytes is past the shuffle's limit of 2 GiB")));
         }
+        self.push_with(partition, size, |records| {
+            record::append(records, key, value);
+            Ok(())
+        })
+    }
+
+    /// Takes the record of about `size` bytes that `append` writes.
+    #[inline(always)]
+    pub(crate) fn push_with(
+        &mut self,
+        partition: usize,
+        size: usize,
+        append: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
         make_room(&mut self.records, MAX_HEADER_BYTES + size, self.limit);
-        make_room(&mut self.entries, 1, self.limit / BYTES_PER_ENTRY + 1);
-        self.entries.push(radix::entry(key, self.records.len() as u32));
-        if self.partitions > 1 {
-            self.partition_of.push(partition as u32);
-        }
-        record::append(&mut self.records, key, value);
+        let mark = Mark { offset: self.records.len() as u32, partition: partition as u32 };
+        append(&mut self.records)?;
+        make_room(&mut self.marks, 1, self.limit / BYTES_PER_ENTRY + 1);
+        self.marks.push(mark);
         Ok(())
     }
 
     #[inline(always)]
     pub(crate) fn has_room_for(&self, bytes: usize) -> bool {
-        self.records.len() + self.entries.len() * self.entry_cost + bytes + MAX_HEADER_BYTES <= self.limit
+        self.records.len() + self.marks.len() * self.entry_cost + bytes + MAX_HEADER_BYTES <= self.limit
     }
 
     /// Swaps vectors with an empty buffer, to reuse memory that is already mapped.
     pub(crate) fn swap_memory(&mut self, memory: &mut BufferMemory) {
         std::mem::swap(&mut self.records, &mut memory.0);
-        std::mem::swap(&mut self.entries, &mut memory.1);
-        std::mem::swap(&mut self.spare, &mut memory.2);
+        std::mem::swap(&mut self.marks, &mut memory.1);
+        std::mem::swap(&mut self.entries, &mut memory.2);
+        std::mem::swap(&mut self.spare, &mut memory.3);
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.marks.is_empty()
     }
 
     /// The most bytes that the sorted run can take.
@@ -77,13 +98,13 @@ impl SortBuffer {
 
     /// Sorts the records, and returns where each partition's entries end.
     pub(crate) fn sort(&mut self) -> Result<Vec<u32>> {
-        let ends = self.split_partitions();
+        let ends = self.make_entries();
         let mut start = 0;
         for &end in &ends {
             let entries = &mut self.entries[start..end as usize];
             match &mut self.comparator {
                 _ if entries.len() < 2 => {}
-                None => radix::sort(entries, &mut self.spare, &self.records),
+                None => radix::sort(entries, at_least(&mut self.spare, entries.len()), &self.records),
                 Some(keys) => sort_by_comparator(entries, &self.records, keys.as_mut())?,
             }
             start = end as usize;
@@ -107,7 +128,7 @@ impl SortBuffer {
                 if radix::is_repeat(entry) && !run.is_at_block_start() {
                     record::append_repeat(run.block(), &self.records[value]);
                 } else {
-                    run.block().extend_from_slice(&self.records[at..value.end]);
+                    simd::append(run.block(), &self.records[at..value.end]);
                 }
                 run.end_record()?;
             }
@@ -115,8 +136,7 @@ impl SortBuffer {
             start = end as usize;
         }
         self.records.clear();
-        self.entries.clear();
-        self.partition_of.clear();
+        self.marks.clear();
         Ok(())
     }
 
@@ -133,25 +153,33 @@ impl SortBuffer {
         Ok(())
     }
 
-    fn split_partitions(&mut self) -> Vec<u32> {
-        if self.spare.capacity() < self.entries.capacity() {
-            self.spare = large_vec(self.entries.capacity());
-        }
-        self.spare.resize(self.entries.len(), 0);
-        if self.partitions == 1 {
-            return vec![self.entries.len() as u32];
-        }
+    /// Lays the entries out partition by partition, and returns where each partition ends.
+    fn make_entries(&mut self) -> Vec<u32> {
         let mut ends = vec![0; self.partitions];
-        self.partition_of.iter().for_each(|&partition| ends[partition as usize] += 1);
-        radix::counts_to_starts(&mut ends);
-        for (&entry, &partition) in self.entries.iter().zip(&self.partition_of) {
+        if self.partitions > 1 {
+            self.marks.iter().for_each(|mark| ends[mark.partition as usize] += 1);
+            radix::counts_to_starts(&mut ends);
+        }
+        let entries = at_least(&mut self.entries, self.marks.len());
+        for &Mark { offset, partition } in &self.marks {
+            prefetch(self.records.as_ptr().wrapping_add(offset as usize + 2048));
             let next = &mut ends[partition as usize];
-            self.spare[*next as usize] = entry;
+            entries[*next as usize] = radix::entry(record::key_at(&self.records, offset as usize), offset);
             *next += 1;
         }
-        std::mem::swap(&mut self.entries, &mut self.spare);
         ends
     }
+}
+
+/// The first `len` entries of a vector whose contents do not matter.
+fn at_least(entries: &mut Vec<Entry>, len: usize) -> &mut [Entry] {
+    if entries.capacity() < len {
+        *entries = large_vec(len + len / 8);
+    }
+    if entries.len() < len {
+        entries.resize(len, 0);
+    }
+    &mut entries[..len]
 }
 
 fn sort_by_comparator(entries: &mut [Entry], records: &[u8], keys: &mut dyn KeyTable) -> Result<()> {
@@ -160,7 +188,7 @@ fn sort_by_comparator(entries: &mut [Entry], records: &[u8], keys: &mut dyn KeyT
         keys.load(index, record::key_at(records, at))?;
         *entry = (index as Entry) << 64 | at as Entry;
     }
-    entries.sort_by(|a, b| keys.compare((a >> 64) as usize, (b >> 64) as usize));
+    keys.sort(entries);
     for index in 1..entries.len() {
         let [before, this] = [index - 1, index].map(|i| record::key_at(records, radix::offset(entries[i])));
         if before == this {

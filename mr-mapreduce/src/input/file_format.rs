@@ -62,6 +62,11 @@ pub trait FileInputFormat: Send + Sync + 'static {
     fn cut(&self, files: &[FileStatus], job: &JobContext) -> Result<Vec<FileSplit>> {
         cut_files(files, job, 1, &|path| self.is_splittable(path))
     }
+
+    #[doc(hidden)]
+    fn cuts_anywhere(&self) -> bool {
+        false
+    }
 }
 
 impl<F: FileInputFormat> InputFormat for F {
@@ -79,6 +84,10 @@ impl<F: FileInputFormat> InputFormat for F {
         task: &Task,
     ) -> Result<Box<dyn RecordReader<F::Key, F::Value>>> {
         self.open(split, task)
+    }
+
+    fn ignores_splits(&self) -> bool {
+        self.cuts_anywhere()
     }
 }
 

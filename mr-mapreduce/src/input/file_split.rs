@@ -7,10 +7,12 @@ use std::{fmt, io};
 
 use anyhow::Result;
 use byteorder::{BigEndian, ReadBytesExt, WriteBytesExt};
+use mr_io::codec::Codec;
 use mr_io::fs::{FileStatus, Path};
 use mr_io::{Text, Writable};
 use serde::{Deserialize, Serialize};
 
+use super::listing::at_least_minimum;
 use super::{InputSplit, old_split_size, split_ranges, split_size};
 use crate::JobContext;
 
@@ -98,15 +100,26 @@ pub(super) fn cut_files(
     let conf = job.conf();
     let total = files.iter().map(|file| file.len).sum();
     let maps_wanted = crate::settings::number(conf, "mapreduce.job.maps", 1, 0..=usize::MAX)?;
-    let mut splits = Vec::with_capacity(files.len());
-    for file in files {
-        let size = match is_splittable(&file.path) {
-            false => file.len,
-            true if job.settings().old_api => old_split_size(conf, total, maps_wanted, file.block_size)?,
-            true => split_size(conf, file.block_size)?,
-        };
-        let split = |(start, length)| FileSplit { path: file.path.clone(), start, length };
-        splits.extend(split_ranges(file.len, size.max(least_size)).map(split));
+    let hadoop_size = |file: &FileStatus| match is_splittable(&file.path) {
+        false => Ok(file.len),
+        true if job.settings().old_api => old_split_size(conf, total, maps_wanted, file.block_size),
+        true => split_size(conf, file.block_size),
+    };
+    let mut sizes = files.iter().map(hadoop_size).collect::<Result<Vec<_>>>()?;
+    let ranges = |file: &FileStatus, size: u64| split_ranges(file.len, size.max(least_size));
+    let hadoop_splits = files.iter().zip(&sizes).map(|(file, &size)| ranges(file, size).count()).sum();
+    if let Some(even) = job.splitting().size(total, hadoop_splits, job.settings().slots) {
+        let even = at_least_minimum(conf, even)?;
+        // The offsets of a compressed file's lines depend on where it is cut.
+        let may_recut = |path: &Path| is_splittable(path) && Codec::from_extension(path.name()).is_none();
+        for (_, size) in
+            files.iter().zip(&mut sizes).filter(|(file, _)| file.len > even && may_recut(&file.path))
+        {
+            *size = even.min(*size);
+        }
     }
-    Ok(splits)
+    let splits = files.iter().zip(sizes).flat_map(|(file, size)| {
+        ranges(file, size).map(|(start, length)| FileSplit { path: file.path.clone(), start, length })
+    });
+    Ok(splits.collect())
 }

@@ -44,6 +44,10 @@ impl FileInputFormat for FixedLengthInputFormat {
     type Key = LongWritable;
     type Value = BytesWritable;
 
+    fn cuts_anywhere(&self) -> bool {
+        true
+    }
+
     fn open(
         &self,
         split: &FileSplit,

@@ -31,6 +31,12 @@ pub trait InputFormat: Send + Sync + 'static {
         split: &Self::Split,
         task: &Task,
     ) -> Result<Box<dyn RecordReader<Self::Key, Self::Value>>>;
+
+    /// True of the stock formats whose records are known to be the same wherever a file is cut.
+    #[doc(hidden)]
+    fn ignores_splits(&self) -> bool {
+        false
+    }
 }
 
 /// Reads one split's records.
@@ -47,7 +53,24 @@ pub trait RecordReader<K, V> {
     fn place(&self) -> Option<String> {
         None
     }
+
+    /// Overwrites one or more records at the front of `batch` and returns how many, or zero at the end.
+    ///
+    /// The processor stalls when a mapper reads bytes that were written just before, so they should age a little.
+    #[doc(hidden)]
+    #[inline]
+    fn next_batch(&mut self, batch: &mut [(K, V); RECORDS_AT_ONCE]) -> Result<usize> {
+        self.next(&mut batch[0].0, &mut batch[0].1).map(usize::from)
+    }
+
+    /// Like [`place`](Self::place), for a record of the last batch.
+    #[doc(hidden)]
+    fn place_in_batch(&self, _index: usize) -> Option<String> {
+        self.place()
+    }
 }
+
+pub(crate) const RECORDS_AT_ONCE: usize = 16;
 
 /// The part of the input that one map task reads. It is serialized to reach the task.
 pub trait InputSplit: Serialize + DeserializeOwned + 'static {

@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 use anyhow::Result;
 use mr_io::NullWritable;
 use mr_io::fs::Path;
+use mr_io::simd::to_str;
 use serde::de::DeserializeOwned;
+use serde_json::Deserializer;
 
 use super::{FileInputFormat, FileSplit, LineRecordReader, RecordReader, TextInputFormat};
 use crate::{Task, excerpt, permanent};
@@ -48,6 +50,10 @@ impl<T: DeserializeOwned + Default + 'static> FileInputFormat for JsonLinesInput
     type Key = NullWritable;
     type Value = T;
 
+    fn cuts_anywhere(&self) -> bool {
+        true
+    }
+
     fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<NullWritable, T>>> {
         Ok(Box::new(Reader(LineRecordReader::open(split, task)?)))
     }
@@ -65,8 +71,11 @@ impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
             if line.trim_ascii_start().is_empty() {
                 continue;
             }
-            let mut json = serde_json::Deserializer::from_slice(line);
-            let parsed = T::deserialize_in_place(&mut json, value).and_then(|()| json.end());
+            // Checking the line once spares the parser checking each string.
+            let parsed = match to_str(line) {
+                Ok(text) => parse(Deserializer::from_str(text), value),
+                Err(_) => parse(Deserializer::from_slice(line), value),
+            };
             return parsed.map(|()| true).map_err(|error| {
                 let cause = error.to_string().replace(" at line 1 column ", " at column ");
                 permanent(format!("in the line at byte {offset}: {cause}: {}", excerpt(line)))
@@ -82,4 +91,13 @@ impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
     fn place(&self) -> Option<String> {
         self.0.place()
     }
+}
+
+#[inline]
+fn parse<'a, T: DeserializeOwned>(
+    mut json: Deserializer<impl serde_json::de::Read<'a>>,
+    value: &mut T,
+) -> serde_json::Result<()> {
+    T::deserialize_in_place(&mut json, value)?;
+    json.end()
 }

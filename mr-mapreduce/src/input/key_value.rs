@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use memchr::memmem::Finder;
-use mr_io::Text;
 use mr_io::fs::Path;
+use mr_io::{Fields, Text};
 
+use super::format::RECORDS_AT_ONCE;
 use super::{FileInputFormat, FileSplit, LineRecordReader, RecordReader, TextInputFormat};
 use crate::Task;
 
@@ -28,6 +29,10 @@ impl FileInputFormat for KeyValueTextInputFormat {
     type Key = Text;
     type Value = Text;
 
+    fn cuts_anywhere(&self) -> bool {
+        true
+    }
+
     fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<Text, Text>>> {
         let first = task.conf().get_or(SEPARATOR, "\t")?.chars().next();
         let first = first.ok_or_else(|| task.conf().invalid(SEPARATOR, "a character"))?;
@@ -48,9 +53,7 @@ struct Reader {
 impl RecordReader<Text, Text> for Reader {
     fn next(&mut self, key: &mut Text, value: &mut Text) -> Result<bool> {
         let Some((_, line)) = self.lines.next_line()? else { return Ok(false) };
-        let at = self.separator.find(line).unwrap_or(line.len());
-        key.set(&line[..at]);
-        value.set(line.get(at + self.separator.needle().len()..).unwrap_or_default());
+        cut(line, &self.separator, key, value);
         Ok(true)
     }
 
@@ -61,4 +64,26 @@ impl RecordReader<Text, Text> for Reader {
     fn place(&self) -> Option<String> {
         self.lines.place()
     }
+
+    fn next_batch(&mut self, batch: &mut [(Text, Text); RECORDS_AT_ONCE]) -> Result<usize> {
+        match self.lines.fill(batch, |(key, value), line| cut(line.bytes(), &self.separator, key, value)) {
+            0 => self.next(&mut batch[0].0, &mut batch[0].1).map(usize::from),
+            count => Ok(count),
+        }
+    }
+
+    fn place_in_batch(&self, index: usize) -> Option<String> {
+        self.lines.place_in_batch(index)
+    }
+}
+
+#[inline(always)]
+fn cut(line: &[u8], separator: &Finder, key: &mut Text, value: &mut Text) {
+    let at = match *separator.needle() {
+        [byte] => Fields::new(line, byte).next().map(<[u8]>::len),
+        _ => separator.find(line),
+    };
+    let (first, rest) = line.split_at(at.unwrap_or(line.len()));
+    key.set(first);
+    value.set(rest.get(separator.needle().len()..).unwrap_or_default());
 }

@@ -171,7 +171,7 @@ pub fn old_split_size(
     at_least_minimum(conf, block_size.min(total_len / num_splits.max(1) as u64))
 }
 
-fn at_least_minimum(conf: &Configuration, size: u64) -> Result<u64> {
+pub(super) fn at_least_minimum(conf: &Configuration, size: u64) -> Result<u64> {
     Ok(size.max(conf.get_bytes(MIN_SPLIT_SIZE, 0)?).max(1))
 }
 

@@ -2,6 +2,7 @@
 
 mod combine;
 mod csv;
+mod even;
 mod file_format;
 mod file_split;
 mod fixed_length;
@@ -23,9 +24,11 @@ mod with_file;
 pub use combine::{CombineFileInputFormat, CombineFileSplit};
 pub use csv::CsvInputFormat;
 pub(crate) use csv::csv_separator;
+pub(crate) use even::Splitting;
 pub use file_format::FileInputFormat;
 pub use file_split::FileSplit;
 pub use fixed_length::{FixedLengthInputFormat, FixedLengthRecordReader};
+pub(crate) use format::RECORDS_AT_ONCE;
 pub use format::{InputFormat, InputSplit, RecordReader, Split};
 pub(crate) use in_driver::DriverInput;
 pub use in_driver::read_input;

@@ -61,6 +61,10 @@ pub struct SequenceFileAsBinaryInputFormat;
 /// The methods that find and cut SequenceFiles, whose names say nothing of their compression.
 macro_rules! sequence_file_splits {
     () => {
+        fn cuts_anywhere(&self) -> bool {
+            true
+        }
+
         fn is_splittable(&self, _: &Path) -> bool {
             true
         }

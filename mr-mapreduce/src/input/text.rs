@@ -3,9 +3,10 @@
 use anyhow::Result;
 use mr_io::codec::Codec;
 use mr_io::fs::Path;
-use mr_io::lines::{LineOptions, LineReader};
+use mr_io::lines::{Line, LineOptions, LineReader};
 use mr_io::{LongWritable, Text};
 
+use super::format::RECORDS_AT_ONCE;
 use super::{FileInputFormat, FileSplit, RecordReader};
 use crate::{Task, settings};
 
@@ -27,6 +28,10 @@ impl FileInputFormat for TextInputFormat {
     type Key = LongWritable;
     type Value = Text;
 
+    fn cuts_anywhere(&self) -> bool {
+        true
+    }
+
     fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<LongWritable, Text>>> {
         Ok(Box::new(LineRecordReader::open(split, task)?))
     }
@@ -40,7 +45,8 @@ impl FileInputFormat for TextInputFormat {
 pub struct LineRecordReader {
     lines: LineReader,
     split: FileSplit,
-    offset: u64,
+    /// Those of the last batch of lines.
+    offsets: [u64; RECORDS_AT_ONCE],
 }
 
 impl LineRecordReader {
@@ -58,15 +64,28 @@ impl LineRecordReader {
             spare_threads: task.spare_threads(),
         };
         let lines = LineReader::open(task.open_input(&split.path)?, split.range(), &options)?;
-        Ok(Self { lines, split: split.clone(), offset: 0 })
+        Ok(Self { lines, split: split.clone(), offsets: [0; _] })
     }
 
     /// Lends the next line, with its offset.
     #[inline]
     pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>> {
         let line = self.lines.next_line()?;
-        self.offset = line.map_or(self.offset, |(offset, _)| offset);
+        self.offsets[0] = line.map_or(self.offsets[0], |(offset, _)| offset);
         Ok(line)
+    }
+
+    /// Makes a record of each line that is at hand, and returns how many. That can be none before the end.
+    #[inline(always)]
+    pub(super) fn fill<T>(
+        &mut self,
+        batch: &mut [T; RECORDS_AT_ONCE],
+        mut set: impl FnMut(&mut T, Line),
+    ) -> usize {
+        self.lines.lines_at_hand(batch.iter_mut().zip(&mut self.offsets), |(record, offset), line| {
+            *offset = line.offset;
+            set(record, line);
+        })
     }
 }
 
@@ -74,7 +93,7 @@ impl RecordReader<LongWritable, Text> for LineRecordReader {
     #[inline]
     fn next(&mut self, offset: &mut LongWritable, line: &mut Text) -> Result<bool> {
         let Some(start) = self.lines.read_line(&mut line.0)? else { return Ok(false) };
-        (self.offset, offset.0) = (start, start as i64);
+        (self.offsets[0], offset.0) = (start, start as i64);
         Ok(true)
     }
 
@@ -83,6 +102,21 @@ impl RecordReader<LongWritable, Text> for LineRecordReader {
     }
 
     fn place(&self) -> Option<String> {
-        Some(format!("in the line at byte {}", self.offset))
+        self.place_in_batch(0)
+    }
+
+    fn next_batch(&mut self, batch: &mut [(LongWritable, Text); RECORDS_AT_ONCE]) -> Result<usize> {
+        let copy = |(offset, text): &mut (LongWritable, Text), line: Line| {
+            offset.0 = line.offset as i64;
+            line.copy_to(&mut text.0);
+        };
+        match self.fill(batch, copy) {
+            0 => self.next(&mut batch[0].0, &mut batch[0].1).map(usize::from),
+            count => Ok(count),
+        }
+    }
+
+    fn place_in_batch(&self, index: usize) -> Option<String> {
+        Some(format!("in the line at byte {}", self.offsets[index]))
     }
 }

@@ -43,9 +43,11 @@ impl<I: InputFormat> InputStage<I> {
     /// Sets the mapper. [`Identity`] passes records on as they are.
     pub fn mapper<M: Mapper<I::Key, I::Value>>(self, mapper: M) -> Stages<M::KeyOut, M::ValueOut> {
         let mapping = Mapping {
+            is_stateless: M::IS_STATELESS && self.format.ignores_splits(),
             mapper: Arc::new((self.format, Prototype::new(mapper))),
             combiner: None,
             combines_exactly: true,
+            asks_for_even_splits: false,
             partitioner: None,
             order: Order::Natural,
             grouping: None,
@@ -128,8 +130,19 @@ impl<K: Writable, V: Writable, KO: Writable, VO: Writable> Stages<K, V, KO, VO> 
 
     /// Sets which reducer gets each record, in place of the key's hash.
     pub fn partitioner(mut self, partitioner: impl Partitioner<K, V> + Clone) -> Self {
+        self.mapping.is_stateless = false;
         let partitioner = Prototype::new(partitioner);
         self.mapping.partitioner = Some(Arc::new(move || Box::new(partitioner.fresh())));
+        self
+    }
+
+    /// Lets files be cut into equal splits, enough to keep every slot busy, in place of Hadoop's 32 MB.
+    ///
+    /// Call it if the result does not depend on where splits begin or how many there are. It goes without
+    /// saying for a stock format with a stock mapper, or with a closure that captures nothing. A job without
+    /// reducers, or on YARN, keeps Hadoop's splits, and `mr.splits` overrules it.
+    pub fn even_splits(mut self) -> Self {
+        self.mapping.asks_for_even_splits = true;
         self
     }
 
@@ -140,8 +153,11 @@ impl<K: Writable, V: Writable, KO: Writable, VO: Writable> Stages<K, V, KO, VO> 
     }
 
     /// Sorts keys with a comparator. [`sort_by_key`](Self::sort_by_key) is faster where it can serve.
-    pub fn sort_by(mut self, compare: impl Fn(&K, &K) -> Ordering + Send + Sync + 'static) -> Self {
-        self.mapping.order = Order::Compared(Arc::new(compare));
+    pub fn sort_by(mut self, compare: impl Fn(&K, &K) -> Ordering + Send + Sync + 'static) -> Self
+    where
+        K: WritableComparable,
+    {
+        self.mapping.order = Order::compared(compare);
         self
     }
 

@@ -37,6 +37,11 @@ pub(crate) trait Plan: Send + Sync {
         true
     }
 
+    /// Whether its mapper and partitioner do the same wherever splits begin.
+    fn ignores_splits(&self) -> bool {
+        false
+    }
+
     fn key_table(&self) -> Option<Box<dyn KeyTable>> {
         None
     }
@@ -138,6 +143,9 @@ pub(super) struct Mapping<K, V> {
     pub(super) mapper: Arc<dyn MapSide<K, V>>,
     pub(super) combiner: Option<NewCollector<K, V>>,
     pub(super) combines_exactly: bool,
+    /// Whether the format, the mapper and the partitioner are known not to mind where splits begin.
+    pub(super) is_stateless: bool,
+    pub(super) asks_for_even_splits: bool,
     pub(super) partitioner: Option<NewPartitioner<K, V>>,
     pub(super) order: Order<K>,
     pub(super) grouping: Option<Comparator<K>>,
@@ -198,6 +206,10 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Plan for Ma
         let Mapping { combiner, combines_exactly, order, combiner_grouping, .. } = &self.mapping;
         combiner.is_none()
             || *combines_exactly && matches!(order, Order::Natural) && combiner_grouping.is_none()
+    }
+
+    fn ignores_splits(&self) -> bool {
+        self.mapping.is_stateless || self.mapping.asks_for_even_splits
     }
 
     fn key_table(&self) -> Option<Box<dyn KeyTable>> {

@@ -13,6 +13,7 @@ pub struct Identity;
 impl<K: Writable, V: Writable> Mapper<K, V> for Identity {
     type KeyOut = K;
     type ValueOut = V;
+    const IS_STATELESS: bool = true;
 
     #[inline(always)]
     fn map(&mut self, key: &K, value: &V, cx: &mut Context<K, V>) -> Result<()> {

@@ -13,6 +13,7 @@ pub struct Inverse;
 impl<K: Writable, V: Writable> Mapper<K, V> for Inverse {
     type KeyOut = V;
     type ValueOut = K;
+    const IS_STATELESS: bool = true;
 
     #[inline(always)]
     fn map(&mut self, key: &K, value: &V, cx: &mut Context<V, K>) -> Result<()> {

@@ -13,6 +13,7 @@ pub struct TokenCounter;
 impl<K> Mapper<K, Text> for TokenCounter {
     type KeyOut = Text;
     type ValueOut = LongWritable;
+    const IS_STATELESS: bool = true;
 
     #[inline]
     fn map(&mut self, _: &K, line: &Text, cx: &mut Context<Text, LongWritable>) -> Result<()> {

@@ -12,12 +12,13 @@ use super::OwnedFolder;
 use crate::cache::LocalCache;
 use crate::engine::memory::Budget;
 use crate::engine::sort_buffer::BufferMemory;
+use crate::input::Splitting;
 use crate::settings::Settings;
 use crate::{JobId, TaskAttemptId};
 
 /// A submitted job as its formats and tasks see it. Clones are handles to the same job.
 #[derive(Clone)]
-pub struct JobContext(Arc<JobParts>, Arc<Mutex<Vec<BufferMemory>>>);
+pub struct JobContext(Arc<JobParts>, Arc<Mutex<Vec<BufferMemory>>>, Splitting);
 
 pub(crate) struct JobParts {
     pub(crate) id: JobId,
@@ -34,7 +35,7 @@ impl JobContext {
         if parts.settings.always_spill {
             parts.held_runs = Budget::new(0);
         }
-        Self(Arc::new(parts), Arc::default())
+        Self(Arc::new(parts), Arc::default(), Splitting::Hadoop)
     }
 
     /// Names the job.
@@ -68,6 +69,15 @@ impl JobContext {
 
     pub(crate) fn settings(&self) -> &Settings {
         &self.0.settings
+    }
+
+    /// The same job, for cutting its input in this way.
+    pub(crate) fn with_splitting(&self, splitting: Splitting) -> Self {
+        Self(Arc::clone(&self.0), Arc::clone(&self.1), splitting)
+    }
+
+    pub(crate) fn splitting(&self) -> Splitting {
+        self.2
     }
 
     pub(crate) fn held_runs(&self) -> &Arc<Budget> {

@@ -1,11 +1,13 @@
 //! Tests of `mr-mapreduce` through its public API.
 
 mod any_cut;
+mod batched_records;
 mod binary_formats;
 mod cache;
 mod composed;
 mod composed_inputs;
 mod counters;
+mod even_splits;
 mod failing_disk;
 mod grouping;
 mod history;

@@ -1,12 +1,9 @@
-//! Matches a header's columns with a struct's fields, and fills the struct from a row.
-
-use std::any::Any;
-use std::cell::Cell;
+//! Matches a header's columns with a struct's fields.
 
 use anyhow::{Result, bail, ensure};
 use csv::ByteRecord;
+use serde::Deserializer;
 use serde::de::{self, DeserializeOwned, Visitor};
-use serde::{Deserialize, Deserializer};
 
 use crate::{excerpt, permanent};
 
@@ -83,37 +80,5 @@ impl<'de> Deserializer<'de> for FieldSpy<'_> {
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option unit
         unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
-    }
-}
-
-/// Overwrites `value`, keeping its buffers. `spare` is a box to lend it in.
-///
-/// The csv crate only makes new values and takes no seed, so the old one reaches serde through [`LENT`].
-#[inline]
-pub(super) fn refill<T: DeserializeOwned + Default + 'static>(
-    value: &mut T,
-    spare: &mut Option<Box<T>>,
-    row: &ByteRecord,
-    names: Option<&ByteRecord>,
-) -> csv::Result<()> {
-    let mut lent = spare.take().unwrap_or_default();
-    std::mem::swap(value, &mut lent);
-    LENT.set(Some(lent));
-    let Refilled(filled) = row.deserialize(names)?;
-    std::mem::swap(value, spare.insert(filled));
-    Ok(())
-}
-
-thread_local! {
-    static LENT: Cell<Option<Box<dyn Any>>> = const { Cell::new(None) };
-}
-
-struct Refilled<T>(Box<T>);
-
-impl<'de, T: DeserializeOwned + Default + 'static> Deserialize<'de> for Refilled<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut value: Box<T> = LENT.take().and_then(|lent| lent.downcast().ok()).unwrap_or_default();
-        T::deserialize_in_place(deserializer, &mut value)?;
-        Ok(Self(value))
     }
 }

@@ -3,6 +3,7 @@
 mod columns;
 mod layout;
 mod quotes;
+mod refill;
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::marker::PhantomData;
@@ -14,8 +15,9 @@ use mr_io::NullWritable;
 use mr_io::codec::Codec;
 use serde::de::DeserializeOwned;
 
-use self::columns::{field_names, is_padded, refill, show};
+use self::columns::{field_names, is_padded, show};
 use self::layout::{Layout, Rows, decode, is_blank, read_row};
+use self::refill::refill;
 use super::file_format::{open_plain, starts_as_utf16};
 use super::{FileInputFormat, FileSplit, RecordReader};
 use crate::{Task, excerpt, permanent};
@@ -105,6 +107,10 @@ impl<T: DeserializeOwned + Default + 'static> FileInputFormat for CsvInputFormat
     type Key = NullWritable;
     type Value = T;
 
+    fn cuts_anywhere(&self) -> bool {
+        true
+    }
+
     fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<NullWritable, T>>> {
         let (conf, file) = (task.conf(), task.fs().open(&split.path)?);
         let text = match Codec::from_extension(split.path.name()) {
@@ -126,7 +132,6 @@ impl<T: DeserializeOwned + Default + 'static> FileInputFormat for CsvInputFormat
             width: layout.first_row.as_ref().map_or(0, ByteRecord::len),
             start,
             split: split.clone(),
-            spare: None,
         }))
     }
 }
@@ -151,7 +156,7 @@ fn rows_of(split: &FileSplit, layout: &Layout, task: &Task) -> Result<(Box<dyn R
     Ok((Box::new(open_plain(&split.path, start, task)?.take(end.saturating_sub(start))), start))
 }
 
-struct Reader<T> {
+struct Reader {
     rows: Rows,
     row: ByteRecord,
     header: Option<ByteRecord>,
@@ -161,10 +166,9 @@ struct Reader<T> {
     trimmed: ByteRecord,
     start: u64,
     split: FileSplit,
-    spare: Option<Box<T>>,
 }
 
-impl<T> Reader<T> {
+impl Reader {
     /// Line ends in front of the row may count as part of it.
     fn row_place(&self) -> String {
         format!("in the row near byte {}", self.start + self.row.position().map_or(0, csv::Position::byte))
@@ -200,7 +204,7 @@ impl<T> Reader<T> {
     }
 }
 
-impl<T: DeserializeOwned + Default + 'static> RecordReader<NullWritable, T> for Reader<T> {
+impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
     fn next(&mut self, _: &mut NullWritable, value: &mut T) -> Result<bool> {
         while read_row(&mut self.rows, &mut self.row)? {
             if is_blank(&self.row) {
@@ -220,8 +224,7 @@ impl<T: DeserializeOwned + Default + 'static> RecordReader<NullWritable, T> for 
             if self.is_padded {
                 self.trim()?;
             }
-            refill(value, &mut self.spare, &self.row, self.names.as_ref())
-                .map_err(|error| self.misfit(&error))?;
+            refill(value, &self.row, self.names.as_ref()).map_err(|error| self.misfit(&error))?;
             return Ok(true);
         }
         Ok(false)
