@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use mr_io::{Writable, WritableComparable};
 
 use crate::engine::merge::Merge;
@@ -13,7 +13,20 @@ use crate::{Task, TaskCounter};
 
 /// A cursor over one key's values. There may be more than fit in memory, so each is lent in turn.
 ///
-/// Read it with `while let Some(value) = values.next()?`.
+/// `while let Some(value) = values.next()?` reads it without copying. It is also an iterator over clones, for
+/// `for value in values`, `values.sum()` and the like. If reading fails, that iterator ends, and the task fails
+/// when `reduce` returns.
+///
+/// ```
+/// use mr_mapreduce::prelude::*;
+///
+/// let total = reduce_fn(|key: &Text, values: &mut Values<Text, i64>, cx: &mut Context<Text, i64>| {
+///     cx.write(key, values.sum::<i64>())
+/// });
+/// let driver = Driver::reducer(total).input([(Text::from("a"), 1), (Text::from("a"), 2)]);
+/// assert_eq!(driver.run()?.text(), "a\t3\n");
+/// # anyhow::Ok(())
+/// ```
 pub struct Values<'a, K, V> {
     merge: Merge,
     grouping: Grouping<K>,
@@ -25,6 +38,8 @@ pub struct Values<'a, K, V> {
     task: &'a Task,
     pulse: Pulse<'a>,
     count: Count,
+    /// What ended the iterator early.
+    failure: Option<Error>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +50,8 @@ enum State {
     Lent,
     /// The merge stands on the next group's first record, or is exhausted.
     Ended,
+    /// The iterator met an error, which it could not return.
+    Failed,
 }
 
 #[derive(Default)]
@@ -87,11 +104,12 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
             task,
             pulse: task.pulse(),
             count,
+            failure: None,
         }
     }
 
     /// The next value, or `None` after the last.
-    #[expect(clippy::should_implement_trait, reason = "an iterator cannot lend its items")]
+    #[expect(clippy::should_implement_trait, reason = "`Iterator::next` cannot lend its item")]
     #[inline(always)]
     pub fn next(&mut self) -> Result<Option<&V>> {
         if !self.step()? {
@@ -166,6 +184,7 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
         self.state = match self.state {
             State::First => State::Lent,
             State::Ended => State::Ended,
+            State::Failed => return Err(self.take_failure()),
             State::Lent => {
                 self.count.records += 1;
                 if self.pulse.is_due() {
@@ -176,6 +195,11 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
             }
         };
         Ok(self.state == State::Lent)
+    }
+
+    #[cold]
+    fn take_failure(&mut self) -> Error {
+        self.failure.take().unwrap_or_else(|| anyhow::anyhow!("a key's values could not be read"))
     }
 
     #[inline(always)]
@@ -215,5 +239,20 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
             self.task.set_progress(count.records as f32 / expected.max(1) as f32);
         }
         self.task.progress()
+    }
+}
+
+impl<K: WritableComparable, V: Writable> Iterator for Values<'_, K, V> {
+    type Item = V;
+
+    #[inline]
+    fn next(&mut self) -> Option<V> {
+        match Values::next(self) {
+            Ok(value) => value.cloned(),
+            Err(error) => {
+                (self.state, self.failure) = (State::Failed, Some(error));
+                None
+            }
+        }
     }
 }

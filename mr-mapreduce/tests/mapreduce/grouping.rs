@@ -59,3 +59,33 @@ fn a_combiner_that_grows_its_input_loses_nothing_in_later_passes() {
         stages.combiner(pad).output(TextOutputFormat).build().unwrap().wait_for_completion(false).unwrap();
     assert_eq!(report.counters.value(TaskCounter::ReduceInputRecords), 20_000);
 }
+
+#[test]
+fn an_error_that_ends_the_iterator_over_values_fails_the_job() {
+    #[derive(Serialize, Deserialize, Default, Clone)]
+    struct Small(#[serde(deserialize_with = "small")] i64);
+    impl Record for Small {}
+    fn small<'de, D: serde::Deserializer<'de>>(from: D) -> Result<i64, D::Error> {
+        let number = i64::deserialize(from)?;
+        if number < 10 { Ok(number) } else { Err(serde::de::Error::custom("too large")) }
+    }
+    let run = |lines| {
+        let parse = map_fn(|_: &LongWritable, line: &Text, cx: &mut Context<Text, Small>| {
+            cx.write("all", Small(line.to_str()?.parse()?))
+        });
+        let add = reduce_fn(|key: &Text, values: &mut Values<Text, Small>, cx: &mut Context<Text, i64>| {
+            let mut total = 0;
+            for value in values {
+                total += value.0;
+            }
+            cx.write(key, total)
+        });
+        let stages = Job::builder(&Configuration::new(), "add").input(TextInputFormat).mapper(parse);
+        let job = stages.reducer(add).output(TextOutputFormat).build()?;
+        anyhow::Ok(Driver::<_, _, Text, i64>::job(job)?.lines(lines).run()?.text())
+    };
+    assert_eq!(run("1\n2\n3").unwrap(), "all\t6\n");
+    for lines in ["1\n20\n3", "1\n20"] {
+        crate::probe::assert_fails(run(lines), &["too large"]);
+    }
+}
