@@ -73,8 +73,8 @@ impl Source {
         if options.codec == Some(Codec::Bzip2) && !options.delimiter.as_deref().is_some_and(overlaps_itself) {
             return Self::bzip2_split(file, range, options);
         }
-        let head =
-            if options.codec.is_none() { read_up_to(&mut file, UTF8_MARK.len() as u64)? } else { Vec::new() };
+        let head = if options.codec.is_none() { read_up_to(&mut file, 4)? } else { Vec::new() };
+        refuse_binary(&head)?;
         if options.codec.is_some() || is_utf16(&head) {
             return match range.start {
                 0 => Self::whole(Cursor::new(head).chain(file), options),
@@ -84,7 +84,7 @@ impl Source {
         let delimiter = options.delimiter.as_deref().unwrap_or(b"\n");
         let reach = options.delimiter_len() as u64;
         let (start, first_line, first_owned) = match range.start {
-            0 => (if head == UTF8_MARK { head.len() as u64 } else { 0 }, 0, 0),
+            0 => (if head.starts_with(UTF8_MARK) { UTF8_MARK.len() as u64 } else { 0 }, 0, 0),
             cut => clear_place(&mut file, cut, delimiter).map(|start| (start, start, cut + reach))?,
         };
         file.seek(SeekFrom::Start(start))?;
@@ -135,6 +135,20 @@ fn decoding(decoder: Box<dyn Read + Send>, options: &LineOptions) -> io::Result<
 /// Whether finding `delimiter` depends on what came before, which a bzip2 split cannot see.
 fn overlaps_itself(delimiter: &[u8]) -> bool {
     (1..delimiter.len()).any(|length| delimiter.ends_with(&delimiter[..length]))
+}
+
+/// Refuses the files that are most often taken for text, whose bytes would be counted as words without complaint.
+fn refuse_binary(head: &[u8]) -> io::Result<()> {
+    let what = match head {
+        b"PK\x03\x04" => "a zip archive or a spreadsheet; unpack it, or save it as text",
+        b"\xfd7zX" => "compressed with xz; decompress it first",
+        [0x1f, 0x8b, 0x08, ..] => "compressed with gzip; add .gz to its name",
+        b"\x28\xb5\x2f\xfd" => "compressed with zstd; add .zst to its name",
+        b"SEQ\x06" => "a SequenceFile; use an input format for those",
+        b"\xff\xfe\0\0" | b"\0\0\xfe\xff" => "in UTF-32; save it as UTF-8",
+        _ => return Ok(()),
+    };
+    Err(io::Error::new(io::ErrorKind::InvalidData, format!("cannot read lines: the file is {what}")))
 }
 
 fn is_utf16(head: &[u8]) -> bool {

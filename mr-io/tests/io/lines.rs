@@ -147,3 +147,20 @@ proptest! {
         prop_assert_eq!(read_splits(&data, size, &options).concat(), expected);
     }
 }
+
+#[test]
+fn well_known_binary_files_are_not_lines() {
+    let options = LineOptions::default();
+    for (data, cause) in [
+        (&b"PK\x03\x04\x14"[..], "zip"),
+        (b"\xfd7zXZ\0", "xz"),
+        (b"\x1f\x8b\x08\0\0", "add .gz"),
+        (b"\x28\xb5\x2f\xfd\0", "add .zst"),
+        (b"SEQ\x06\x19", "SequenceFile"),
+        (b"\xff\xfe\0\0a\0\0\0", "UTF-32"),
+    ] {
+        let error = LineReader::open(Cursor::new(data), 0..9, &options).err().unwrap();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+    assert_eq!(read_splits(b"SEQ\tPK", 9, &options), [[(0, b"SEQ\tPK".to_vec())]]);
+}
