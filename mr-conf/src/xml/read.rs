@@ -90,8 +90,11 @@ impl Reader {
                 return Err(Error::at(origin.of(element), problem));
             }
             match element.tag_name().name() {
-                "property" => self.properties.extend(property(element, origin.of(element))),
+                "property" => self.properties.extend(property(element, origin.of(element))?),
                 "include" => self.include(origin, element, depth + 1)?,
+                other if ["name", "value"].iter().all(|part| named(element, part).next().is_some()) => {
+                    return Err(Error::at(origin.of(element), format!("<{other}> should be <property>")));
+                }
                 _ => self.children(origin, element, depth + 1)?,
             }
         }
@@ -132,15 +135,24 @@ impl Origin<'_> {
     }
 }
 
-/// Reads a `<property>`. One without a name is ignored.
-fn property(element: Node, source: Source) -> Option<Property> {
+/// Reads a `<property>`. One without a name is ignored, unless a misspelt element may be the reason.
+fn property(element: Node, source: Source) -> Result<Option<Property>> {
+    const PARTS: [&str; 6] = ["name", "value", "final", "description", "source", "tag"];
     // The last child that has any text wins over the attribute.
     let field = |name| {
         let from_child = named(element, name).map(text).filter(|text| !text.is_empty()).last();
         from_child.or_else(|| element.attribute(name).map(str::to_owned))
     };
     let is_final = field("final").is_some_and(|text| text == "true");
-    Some(Property { name: field("name")?, value: field("value"), is_final, source })
+    let (name, value) = (field("name"), field("value"));
+    let mut parts = element.children().filter(Node::is_element).map(|child| child.tag_name().name());
+    if let Some(unknown) = parts.find(|part| !PARTS.contains(part))
+        && (name.is_none() || value.is_none())
+    {
+        let missing = if name.is_none() { "name" } else { "value" };
+        return Err(Error::at(source, format!("the property has <{unknown}> but no <{missing}>")));
+    }
+    Ok(name.map(|name| Property { name, value, is_final, source }))
 }
 
 fn named<'a, 'input>(parent: Node<'a, 'input>, name: &str) -> impl Iterator<Item = Node<'a, 'input>> {

@@ -122,3 +122,12 @@ fn entity_expansion_is_limited() {
     }
     assert_fails(load(document("<!ENTITY e SYSTEM 'other.xml'>", "&e;")), "external entities are never read");
 }
+
+#[test]
+fn a_misspelt_element_does_not_drop_its_setting() {
+    let misspelt = |right, wrong| load(property("a", "1").replace(right, wrong));
+    assert_fails(misspelt("name", "Name"), "job.xml:1: the property has <Name> but no <name>");
+    assert_fails(misspelt("value", "vlaue"), "<vlaue> but no <value>");
+    assert_fails(misspelt("property", "propery"), "<propery> should be <property>");
+    assert_eq!(misspelt("<value>", "<note/><value>").unwrap().get_int("a", 0).unwrap(), 1);
+}
