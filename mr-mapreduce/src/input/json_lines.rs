@@ -78,7 +78,9 @@ impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
             };
             return parsed.map(|()| true).map_err(|error| {
                 let cause = error.to_string().replace(" at line 1 column ", " at column ");
-                permanent(format!("in the line at byte {offset}: {cause}: {}", excerpt(line)))
+                let is_document = offset == 0 && (error.is_eof() || line.starts_with(b"[{"));
+                let hint = if is_document { "; each line must hold one whole record" } else { "" };
+                permanent(format!("in the line at byte {offset}: {cause}: {}{hint}", excerpt(line)))
             });
         }
         Ok(false)

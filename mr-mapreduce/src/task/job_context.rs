@@ -60,7 +60,7 @@ impl JobContext {
 
     /// The local copy of a file given with `-files`, or the unpacked folder of one given with `-archives`.
     pub fn cache_file(&self, name: &str) -> Result<&std::path::Path> {
-        self.cache().path(name)
+        self.cache().path(name).map_err(crate::permanent)
     }
 
     pub(crate) fn cache(&self) -> &LocalCache {

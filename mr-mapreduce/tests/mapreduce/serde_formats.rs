@@ -75,6 +75,7 @@ fn bad_csv_names_its_cause() {
         ("\na,1,\"b\nc,2,d\n", ["quote at byte 25", "never closed"]),
         ("\na,1,\"b\nc,2,\"d\"\n", ["quote at byte 25", "text after it"]),
         ("\ncity,unit_price,note\n", ["near byte 21", "header comes again"]),
+        ("\na,1,b\n\u{feff}city,unit_price,note\n", ["near byte 27", "header comes again"]),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("bad.csv", format!("city,unit_price,note{rest}"));
@@ -124,6 +125,9 @@ fn json_lines_as_people_save_them_read_the_same() {
         parse("bad", JSON.replace('\n', ""), format()),
         &["byte 0", "trailing characters at column 51"],
     );
+    for document in ["[\n{}\n]", "[{}]", "{\n}"] {
+        assert_fails(parse("bad", document, format()), &["each line must hold one whole record"]);
+    }
 }
 
 #[test]

@@ -200,7 +200,11 @@ impl Reader {
         let column = self.header.as_ref().and_then(|header| header.get(index));
         let column = column.map_or_else(|| (index + 1).to_string(), excerpt);
         let field = excerpt(self.row.get(index).unwrap_or_default());
-        self.bad_row(format_args!("column {column} is {field} ({})", error.kind()))
+        let cause = match error.kind() {
+            csv::DeserializeErrorKind::InvalidUtf8(_) => "not UTF-8; save the file as UTF-8".into(),
+            other => other.to_string(),
+        };
+        self.bad_row(format_args!("column {column} is {field} ({cause})"))
     }
 }
 
@@ -215,8 +219,12 @@ impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
                 fields == width,
                 self.bad_row(format_args!("{fields} fields, but the first row has {width}"))
             );
-            let is_header =
-                |header: &ByteRecord| header.as_slice() == self.row.as_slice() && *header == self.row;
+            // Files joined with `cat` bring their byte-order marks along, and a mark keeps a quote from opening.
+            let is_header = |header: &ByteRecord| {
+                header.as_slice() == self.row.as_slice() && *header == self.row
+                    || self.row.as_slice().starts_with(b"\xef\xbb\xbf")
+                        && header.iter().skip(1).eq(self.row.iter().skip(1))
+            };
             ensure!(
                 width == 1 || !self.header.as_ref().is_some_and(is_header),
                 self.bad_row("the header comes again")
