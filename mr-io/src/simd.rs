@@ -38,6 +38,26 @@ pub fn load_prefix(bytes: &[u8]) -> u128 {
     load_prefix_plain(bytes)
 }
 
+/// The first 8 bytes of `bytes` as a little-endian number. Those past its end are arbitrary, and callers must drop them.
+#[inline(always)]
+pub(crate) fn load_word(bytes: &[u8]) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(start) = readable(bytes, 8) {
+        let word;
+        // SAFETY: `readable` has shown that the load cannot fault, and being assembly it breaks no aliasing rule.
+        unsafe {
+            std::arch::asm!(
+                "mov {word}, [{start}]",
+                start = in(reg) start,
+                word = lateout(reg) word,
+                options(pure, readonly, nostack, preserves_flags),
+            );
+        }
+        return word;
+    }
+    load_prefix_plain(bytes) as u64
+}
+
 /// What [`append`] may reserve beyond the bytes it adds.
 pub const APPEND_SLACK: usize = 64;
 
@@ -183,7 +203,11 @@ fn readable(bytes: &[u8], width: usize) -> Option<*const u8> {
     static SPARE: Spare = Spare([0; 64]);
     // An empty slice may point anywhere.
     let start = std::hint::select_unpredictable(bytes.is_empty(), SPARE.0.as_ptr(), bytes.as_ptr());
-    (start.addr() % PAGE <= PAGE - width || bytes.len() >= width).then_some(start)
+    if start.addr() % PAGE > PAGE - width {
+        std::hint::cold_path();
+        return (bytes.len() >= width).then_some(start);
+    }
+    Some(start)
 }
 
 #[cfg_attr(target_arch = "x86_64", cold)]
@@ -259,6 +283,7 @@ mod tests {
                 padded[..len.min(16)].copy_from_slice(&slice[..len.min(16)]);
                 let expected = u128::from_le_bytes(padded);
                 assert_eq!((load_prefix(slice), load_prefix_plain(slice)), (expected, expected));
+                assert_eq!(load_word(slice) & low_bits(8 * len), expected as u64);
             }
         }
     }

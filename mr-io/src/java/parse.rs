@@ -8,8 +8,8 @@ use super::short_decimal::ShortDecimal;
 #[inline]
 pub fn parse_long(text: &[u8]) -> Option<i64> {
     match ShortDecimal::read(text) {
-        Some(ShortDecimal { negative, digits, decimals: None }) => {
-            Some(i64::from(digits) * (1 - 2 * i64::from(negative)))
+        Some(ShortDecimal { digits, whole_sign, .. }) if whole_sign != 0 => {
+            Some(i64::from(digits) * whole_sign)
         }
         _ => parse_longer(text),
     }
@@ -43,13 +43,9 @@ pub fn parse_int(text: &[u8]) -> Option<i32> {
 /// `Infinity`, but not `nan` or `inf`.
 #[inline]
 pub fn parse_double(text: &[u8]) -> Option<f64> {
-    static DIVISORS: [[f64; 8]; 2] =
-        [[1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7], [-1.0, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7]];
     match ShortDecimal::read(text) {
         // Both numbers are exact, so the quotient is rounded once.
-        Some(ShortDecimal { negative, digits, decimals }) => {
-            Some(f64::from(digits) / DIVISORS[usize::from(negative)][decimals.unwrap_or(0) % 8])
-        }
+        Some(ShortDecimal { digits, divisor, .. }) => Some(f64::from(digits) / divisor),
         None => parse_real(text),
     }
 }
@@ -107,6 +103,7 @@ impl Real for f32 {
     }
 }
 
+#[inline(never)]
 fn parse_real<F: Real>(text: &[u8]) -> Option<F> {
     parse_decimal(text).or_else(|| parse_unusual_real(text))
 }

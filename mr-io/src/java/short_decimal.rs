@@ -1,21 +1,22 @@
 //! Numbers of up to eight characters, read as one word with no branch on their length or sign.
+//!
+//! The length and the places of the digits pick a [`Shape`] from a table, which says what to do with the word.
 
-use std::hint::select_unpredictable;
-
-use crate::simd::load_prefix;
+use crate::simd::load_word;
 
 const fn each_byte(byte: u8) -> u64 {
     u64::from_le_bytes([byte; 8])
 }
 
-/// An optional minus, then digits with at most one point among them.
+/// An optional minus, then digits with at most one point after the first.
 #[derive(Debug, PartialEq)]
 pub(super) struct ShortDecimal {
-    pub(super) negative: bool,
-    /// The number without its point.
+    /// The number without its sign and point.
     pub(super) digits: u32,
-    /// How many digits follow the point.
-    pub(super) decimals: Option<usize>,
+    /// The signed power of ten that `digits` must be divided by.
+    pub(super) divisor: f64,
+    /// 1 or -1, but 0 if there is a point.
+    pub(super) whole_sign: i64,
 }
 
 impl ShortDecimal {
@@ -24,27 +25,90 @@ impl ShortDecimal {
         if !(1..=8).contains(&text.len()) {
             return None;
         }
-        let word = load_prefix(text) as u64 ^ each_byte(b'0');
-        let negative = word as u8 == b'-' ^ b'0';
-        // Digit values, right-aligned: the last character is the top byte, and zeros lead.
-        let word = select_unpredictable(negative, word & !0xff, word) << (64 - 8 * text.len());
-        let others = (word | (word & each_byte(0x7f)).wrapping_add(each_byte(0x76))) & each_byte(0x80);
-        // Masks of the first byte that is no digit with all before it, and of that byte alone.
-        let through_point = select_unpredictable(others == 0, 0, others ^ others.wrapping_sub(1));
-        let point = through_point ^ through_point >> 8;
-        let strays = others & !point | (word ^ each_byte(b'.' ^ b'0')) & point;
-        if strays != 0 || text.len() == usize::from(point != 0) + usize::from(negative) {
+        let (word, end) = (load_word(text), 1 << text.len());
+        // Every digit has this bit, and neither a minus nor a point does.
+        let places = ((word & each_byte(0x10)).wrapping_mul(0x0010_2040_8102_0408) >> 56) as usize;
+        let shape = &SHAPES[places & (end - 1) | end];
+        let values = (word ^ shape.zeros) & shape.mask;
+        if (values | values.wrapping_add(shape.headroom)) & each_byte(0x80) != 0 {
             return None;
         }
-        let word = word & !through_point | (word << 8) & through_point;
-        let pairs = word.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
-        let quads = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-        let digits = (quads.wrapping_mul(10_000 << 32 | 1) >> 32) as u32;
-        Some(Self {
-            negative,
-            digits,
-            decimals: (point != 0).then_some(7 - (point.trailing_zeros() as usize / 8) % 8),
-        })
+        // The digits close the point's gap, and move up until the last is the top byte.
+        let whole = values & shape.before_point;
+        let aligned = ((whole << 8) + (values - whole)).wrapping_mul(shape.alignment);
+        let pairs = aligned * 10 + (aligned >> 8);
+        let scaled =
+            |pairs: u64, low: u64, high: u64| (pairs & 0xff_0000_00ff).wrapping_mul(low << 32 | high);
+        let digits = scaled(pairs, 1_000_000, 100).wrapping_add(scaled(pairs >> 16, 10_000, 1)) >> 32;
+        Some(Self { digits: digits as u32, divisor: shape.divisor, whole_sign: shape.whole_sign })
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Shape {
+    /// The text with a zero for every digit.
+    zeros: u64,
+    /// The bytes that the text has.
+    mask: u64,
+    /// What each byte's distance from `zeros` can take without reaching 128.
+    headroom: u64,
+    before_point: u64,
+    alignment: u64,
+    divisor: f64,
+    whole_sign: i64,
+}
+
+/// An index has a bit for each digit, and one for the end of the text.
+static SHAPES: [Shape; 512] = {
+    let mut shapes = [Shape::NO_NUMBER; 512];
+    let mut index = 2;
+    while index < shapes.len() {
+        shapes[index] = Shape::new(index);
+        index += 1;
+    }
+    shapes
+};
+
+impl Shape {
+    const NO_NUMBER: Self = Self {
+        zeros: 0,
+        mask: 0,
+        headroom: 0x80,
+        before_point: 0,
+        alignment: 0,
+        divisor: 0.0,
+        whole_sign: 0,
+    };
+
+    const fn new(index: usize) -> Self {
+        let (len, negative) = (index.ilog2(), index & 1 == 0);
+        let points = !(index | 1) & ((1 << len) - 1);
+        if points.count_ones() > 1 || negative && (len == 1 || points == 2) {
+            return Self::NO_NUMBER;
+        }
+        let (mut zeros, mut headroom, mut at) = (each_byte(b'0'), each_byte(127 - 9), 0);
+        while at < len {
+            if index >> at & 1 == 0 {
+                zeros ^= ((b'0' ^ if at == 0 { b'-' } else { b'.' }) as u64) << (8 * at);
+                headroom |= 127 << (8 * at);
+            }
+            at += 1;
+        }
+        let (sign, alignment) = (1 - 2 * negative as i64, 1 << (64 - 8 * len));
+        let mask = u64::MAX / alignment;
+        let whole = Self {
+            zeros,
+            mask,
+            headroom,
+            before_point: 0,
+            alignment,
+            divisor: sign as f64,
+            whole_sign: sign,
+        };
+        let Some(point) = points.checked_ilog2() else { return whole };
+        let divisor = (sign * 10_i64.pow(len - 1 - point)) as f64;
+        Self { before_point: (1 << (8 * point)) - 1, divisor, whole_sign: 0, ..whole }
     }
 }
 
@@ -57,13 +121,12 @@ mod tests {
         let point = unsigned.iter().position(|&byte| byte == b'.');
         let mut digits = unsigned.to_vec();
         point.map(|point| digits.remove(point));
-        (text.len() <= 8 && digits.iter().all(u8::is_ascii_digit)).then_some(())?;
+        (text.len() <= 8 && point != Some(0) && digits.iter().all(u8::is_ascii_digit)).then_some(())?;
         let digits = str::from_utf8(&digits).ok()?.parse().ok()?;
-        Some(ShortDecimal {
-            negative: unsigned != text,
-            digits,
-            decimals: point.map(|point| unsigned.len() - 1 - point),
-        })
+        let sign = if unsigned == text { 1 } else { -1 };
+        let decimals = point.map_or(0, |point| unsigned.len() - 1 - point);
+        let divisor = (sign * 10_i64.pow(decimals as u32)) as f64;
+        Some(ShortDecimal { digits, divisor, whole_sign: if point.is_some() { 0 } else { sign } })
     }
 
     #[test]

@@ -5,6 +5,8 @@ use memchr::memmem::Finder;
 use crate::simd::match_mask;
 
 const BLOCK: usize = 64;
+/// The ends in this many bytes are gathered on the stack, where no vector needs checking for room.
+const STRETCH: usize = 32 * BLOCK;
 /// Written for every block whether or not it has that many, to save a branch on how many it has.
 const USUAL_ENDS: usize = 4;
 
@@ -41,15 +43,19 @@ impl Index {
     }
 
     fn scan_line_feeds(&mut self, bytes: &[u8], from: usize) {
-        let mut ends = std::mem::take(&mut self.ends);
-        let (blocks, tail) = bytes[from..].as_chunks::<BLOCK>();
-        let mut start = from as End;
-        for block in blocks {
-            list_ends(match_mask(block, *b"\n"), start, &mut ends);
-            start += BLOCK as End;
+        let mut found = [0; STRETCH + USUAL_ENDS];
+        for (stretch, mut start) in
+            bytes[from..].chunks(STRETCH).zip((from as End * 2..).step_by(2 * STRETCH))
+        {
+            let (blocks, tail) = stretch.as_chunks::<BLOCK>();
+            let mut count = 0;
+            for block in blocks {
+                count = list_ends(match_mask(block, *b"\n"), start, &mut found, count);
+                start += 2 * BLOCK as End;
+            }
+            count = list_ends(match_mask(tail, *b"\n"), start, &mut found, count);
+            self.ends.extend_from_slice(&found[..count]);
         }
-        list_ends(match_mask(tail, *b"\n"), start, &mut ends);
-        self.ends = ends;
     }
 
     fn scan_with_returns(&mut self, bytes: &[u8], from: usize) {
@@ -67,18 +73,17 @@ impl Index {
     }
 }
 
+/// Adds an end for each bit of `mask` to the first `count` of `found`, and returns the new count.
 #[inline(always)]
-fn list_ends(mut mask: u64, start: End, ends: &mut Vec<End>) {
+fn list_ends(mut mask: u64, start: End, found: &mut [End], mut count: usize) -> usize {
     loop {
-        let (mut usual, mut total) = ([0; USUAL_ENDS], ends.len());
-        for end in &mut usual {
-            *end = (start + (mask | 1 << 63).trailing_zeros()) << 1;
-            total += usize::from(mask != 0);
+        for end in &mut found[count..count + USUAL_ENDS] {
+            *end = start + 2 * mask.trailing_zeros();
+            count += usize::from(mask != 0);
             mask &= mask.wrapping_sub(1);
         }
-        ends.extend_from_slice(&usual);
         if mask == 0 {
-            return ends.truncate(total);
+            return count;
         }
     }
 }

@@ -65,15 +65,16 @@ pub struct Fields<'a> {
     separator: u8,
     /// Where the next field starts; past the end when there is none.
     start: usize,
-    /// A bit for each separator left in the first window.
-    separators: u64,
+    /// A bit for the end of each field left in the window at the front of `bytes`.
+    ends: u64,
 }
 
 impl<'a> Fields<'a> {
     /// Splits `bytes` at every `separator`, keeping empty fields.
     #[inline(always)]
     pub fn new(bytes: &'a [u8], separator: u8) -> Self {
-        Self { bytes, separator, start: 0, separators: match_mask(bytes, [separator]) }
+        let last_end = low_bits(bytes.len()).wrapping_add(1);
+        Self { bytes, separator, start: 0, ends: match_mask(bytes, [separator]) | last_end }
     }
 }
 
@@ -82,18 +83,28 @@ impl<'a> Iterator for Fields<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<&'a [u8]> {
-        let rest = self.bytes.get(self.start..)?;
-        let len = if self.separators != 0 {
-            self.separators.trailing_zeros() as usize - self.start
-        } else if self.bytes.len() <= WINDOW {
-            rest.len()
-        } else {
-            memchr::memchr(self.separator, rest).unwrap_or(rest.len())
-        };
-        self.separators &= self.separators.wrapping_sub(1);
-        self.start += len + 1;
-        Some(&rest[..len])
+        if self.ends == 0 {
+            let rest = self.bytes.get(self.start..)?;
+            (self.bytes, self.start, self.ends) = (rest, 0, next_ends(rest, self.separator));
+            if self.ends == 0 {
+                self.start = long_field_end(rest, self.separator) + 1;
+                return Some(&rest[..self.start - 1]);
+            }
+        }
+        let end = self.ends.trailing_zeros() as usize;
+        self.ends &= self.ends - 1;
+        Some(&self.bytes[std::mem::replace(&mut self.start, end + 1)..end])
     }
+}
+
+#[cold]
+fn next_ends(bytes: &[u8], separator: u8) -> u64 {
+    Fields::new(bytes, separator).ends
+}
+
+#[cold]
+fn long_field_end(bytes: &[u8], separator: u8) -> usize {
+    memchr::memchr(separator, bytes).unwrap_or(bytes.len())
 }
 
 #[cfg(test)]
