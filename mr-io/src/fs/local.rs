@@ -81,7 +81,7 @@ impl FileSystem for LocalFileSystem {
                 }
                 (result, _) => result?,
             };
-            Ok(Box::new(Writer { file, path: path.clone() }) as _)
+            Ok(Box::new(Writer { file, path: path.clone(), sync_started_to: 0 }) as _)
         })
     }
 
@@ -229,6 +229,8 @@ impl ReadFile for Reader {
 struct Writer {
     file: File,
     path: Path,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    sync_started_to: u64,
 }
 
 impl Write for Writer {
@@ -242,6 +244,15 @@ impl Write for Writer {
 }
 
 impl WriteFile for Writer {
+    /// On Linux this advice starts writing dirty pages out, and leaves them in the cache.
+    fn start_sync(&mut self) {
+        #[cfg(target_os = "linux")]
+        if let Ok(end) = self.file.stream_position() {
+            let start = std::mem::replace(&mut self.sync_started_to, end);
+            let _only_a_hint = rustix::fs::fadvise(&self.file, start, None, rustix::fs::Advice::DontNeed);
+        }
+    }
+
     fn finish(self: Box<Self>) -> io::Result<()> {
         self.file.sync_data().map_err(|error| named(&self.path, error))
     }

@@ -91,6 +91,9 @@ pub trait ReadFile: Read + Seek + Send {
 
 /// A file open for writing. It is not buffered.
 pub trait WriteFile: Write + Send {
+    /// Starts storing what has been written, without waiting, so that [`finish`](Self::finish) has less to do.
+    fn start_sync(&mut self) {}
+
     /// Syncs and closes the file. Until this succeeds, the data may not be stored.
     fn finish(self: Box<Self>) -> io::Result<()>;
 }

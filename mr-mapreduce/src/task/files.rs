@@ -7,6 +7,8 @@ use mr_io::fs::{Path, ReadFile, WriteFile};
 
 use crate::{FileInputFormatCounter, FileOutputFormatCounter, FileSystemCounter, Split, Task};
 
+const SYNC_STEP_BYTES: usize = 8 << 20;
+
 impl Task {
     /// Opens a file of the job's input, counting its bytes as `Bytes Read`. It is not buffered.
     pub fn open_input(&self, path: &Path) -> Result<Box<dyn ReadFile>> {
@@ -73,7 +75,13 @@ impl Task {
     }
 
     fn counted<F>(&self, file: F, path: &Path, is_job_data: bool) -> Counted<F> {
-        Counted { file, task: self.clone(), scheme: path.scheme().unwrap_or("file").into(), is_job_data }
+        Counted {
+            file,
+            task: self.clone(),
+            scheme: path.scheme().unwrap_or("file").into(),
+            is_job_data,
+            unsynced: 0,
+        }
     }
 }
 
@@ -82,6 +90,7 @@ struct Counted<F> {
     task: Task,
     scheme: String,
     is_job_data: bool,
+    unsynced: usize,
 }
 
 impl<F> Counted<F> {
@@ -119,6 +128,12 @@ impl ReadFile for Counted<Box<dyn ReadFile>> {
 impl Write for Counted<Box<dyn WriteFile>> {
     fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
         let bytes = self.file.write(buffer)?;
+        self.unsynced += bytes;
+        // Output must be synced in the end, and spills need never reach the disk.
+        if self.is_job_data && self.unsynced >= SYNC_STEP_BYTES {
+            self.file.start_sync();
+            self.unsynced = 0;
+        }
         Ok(self.count(bytes, FileSystemCounter::BytesWritten, FileOutputFormatCounter::BytesWritten))
     }
 
