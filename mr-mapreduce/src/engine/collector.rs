@@ -37,6 +37,7 @@ pub(crate) trait Collect<K, V> {
 pub(crate) struct Shuffle<K, V> {
     pub(crate) task: Task,
     pub(crate) encoder: Encoder<K, V>,
+    /// About the size of the whole job's input.
     pub(crate) input_bytes: u64,
 }
 

@@ -44,14 +44,14 @@ fn open(task: &Task, segments: &[Segment], keys: NewKeyTable) -> Result<Merge> {
 }
 
 /// How many of the first segments can be read at once. Two always can, or no merge would end.
-fn fitting_prefix(task: &Task, segments: &[Segment]) -> usize {
+fn fitting_prefix<'a>(task: &Task, segments: impl IntoIterator<Item = &'a Segment>) -> usize {
     let settings = task.settings();
     let mut bytes = 0;
     let fits = |segment: &&Segment| {
         bytes += segment.buffer_bytes();
         bytes <= settings.task_bytes
     };
-    segments.iter().take(settings.merge_factor).take_while(fits).count().max(2)
+    segments.into_iter().take(settings.merge_factor).take_while(fits).count().max(2)
 }
 
 /// Merges neighbours, which keeps equal keys in input order, until what remains fits or none is left.
@@ -60,7 +60,15 @@ fn merge_pass(task: &Task, mut waiting: &[Segment], pass: u32, keys: NewKeyTable
     let mut spill = SpillWriter::create(task, &format!("{}.merge{pass}", waiting[0].partition))?;
     let mut merged = Vec::new();
     while waiting.len() > 1 {
-        let (group, rest) = waiting.split_at(fitting_prefix(task, waiting));
+        // The first segment stands for the merged one, and as many of the last as fit beside it are spared.
+        let fitting =
+            fitting_prefix(task, merged.iter().chain(&waiting[..1]).chain(waiting[1..].iter().rev()));
+        let spared = fitting.saturating_sub(merged.len() + 1);
+        if spared + 1 >= waiting.len() && !merged.is_empty() {
+            break;
+        }
+        let (group, rest) =
+            waiting.split_at((waiting.len() - spared).clamp(2, fitting_prefix(task, waiting)));
         let mut merge = open(task, group, keys)?;
         while !merge.is_exhausted() {
             spill.write_block(&merge.take_block(task.settings().block_bytes)?.0)?;
@@ -68,12 +76,6 @@ fn merge_pass(task: &Task, mut waiting: &[Segment], pass: u32, keys: NewKeyTable
         }
         merged.push(spill.end_segment(group[0].partition, group.iter().map(|segment| segment.records).sum()));
         waiting = rest;
-        if merged.len() + waiting.len() <= task.settings().merge_factor {
-            let remaining = [&merged[..], waiting].concat();
-            if fitting_prefix(task, &remaining) >= remaining.len() {
-                break;
-            }
-        }
     }
     spill.finish()?;
     merged.extend_from_slice(waiting);

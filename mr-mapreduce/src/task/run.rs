@@ -74,7 +74,10 @@ impl Assignment {
         let start = |offset| self.start_task(offset, job, live);
         let outcome = catch_panic(|| match &*self.work {
             Work::Map(splits) => {
-                let input_bytes = splits.iter().map(|split| split.length()).sum();
+                let share = |split: &Arc<Split>| {
+                    split.length().saturating_mul(split.of_job.unwrap_or(1) as u64) / splits.len() as u64
+                };
+                let input_bytes = splits.iter().map(share).fold(0, u64::saturating_add);
                 let claim = |&offset: &usize| live.state.lock().claim(offset, splits.len());
                 plan.map(&mut (0..splits.len()).take_while(claim).map(start), input_bytes)
             }
