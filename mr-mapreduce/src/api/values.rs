@@ -50,8 +50,6 @@ enum State {
     Lent,
     /// The merge stands on the next group's first record, or is exhausted.
     Ended,
-    /// The iterator met an error, which it could not return.
-    Failed,
 }
 
 #[derive(Default)]
@@ -151,6 +149,9 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
     /// Skips what is left of this group and loads the next one's key.
     #[inline(always)]
     pub(crate) fn next_group(&mut self, key: &mut K) -> Result<bool> {
+        if self.failure.is_some() {
+            self.failure.take().map_or(Ok(()), Err)?;
+        }
         if self.state != State::Ended {
             self.skip_rest()?;
         }
@@ -184,7 +185,6 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
         self.state = match self.state {
             State::First => State::Lent,
             State::Ended => State::Ended,
-            State::Failed => return Err(self.take_failure()),
             State::Lent => {
                 self.count.records += 1;
                 if self.pulse.is_due() {
@@ -195,11 +195,6 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
             }
         };
         Ok(self.state == State::Lent)
-    }
-
-    #[cold]
-    fn take_failure(&mut self) -> Error {
-        self.failure.take().unwrap_or_else(|| anyhow::anyhow!("a key's values could not be read"))
     }
 
     #[inline(always)]
@@ -250,7 +245,7 @@ impl<K: WritableComparable, V: Writable> Iterator for Values<'_, K, V> {
         match Values::next(self) {
             Ok(value) => value.cloned(),
             Err(error) => {
-                (self.state, self.failure) = (State::Failed, Some(error));
+                (self.state, self.failure) = (State::Ended, Some(error));
                 None
             }
         }

@@ -5,6 +5,7 @@ use mr_io::{Writable, WritableComparable};
 
 use super::collector::{Collect, Shuffle, Sorter};
 use super::encoder::Encoder;
+use super::gathered::Gathered;
 use super::groups::Groups;
 use super::merge::Merge;
 use super::order::{Comparator, Order};
@@ -33,8 +34,8 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
     /// Returns whether it is time to combine.
     #[inline(always)]
     fn gather(&mut self, key: &K, value: &V) -> Result<bool> {
-        let offset = self.groups.push_value(self.encoder.pack(value)?)?;
-        self.groups.push_key(offset, |logged, queue| self.encoder.enqueue(key, value, logged, queue))
+        let logged = self.groups.push_value(value.wire_len(), |out| self.encoder.append_value(value, out))?;
+        self.groups.push_key(|queue| self.encoder.enqueue(key, value, logged, queue))
     }
 
     /// A combiner's output stays in its input's partition, and is sorted again in case its keys changed.
@@ -43,10 +44,10 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
         self.task.enter(Phase::Sort)?;
         for passes_left in (0..self.task.settings().combine_passes).rev() {
             self.task.increment(TaskCounter::CombineInputRecords, self.groups.records() as i64);
-            let keys = self.distinct_keys()?;
+            let (keys, values) = self.take_groups()?;
             let keys_are_derived = matches!(self.encoder.order, Order::Derived(_));
-            for (partition, block) in self.groups.take_blocks(keys, keys_are_derived)? {
-                let merge = Merge::new(vec![Box::new(Some(block))], None)?;
+            for (partition, stream) in values.into_streams(keys, keys_are_derived)? {
+                let merge = Merge::new(vec![stream], None)?;
                 let grouping = Grouping::new(&self.encoder.order, self.grouping.clone()).uncarried();
                 let (combiner, task) = (self.combiner.clone(), self.task.clone());
                 reduce_all(combiner, merge, grouping, &task, None, &mut |key: &K, value: &V| {
@@ -61,26 +62,26 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
         self.task.enter(Phase::Map)
     }
 
-    fn distinct_keys(&mut self) -> Result<SortBuffer> {
+    fn take_groups(&mut self) -> Result<(SortBuffer, Gathered)> {
         let encoder = &self.encoder;
         let limit = self.task.settings().map_buffer_bytes;
         let mut keys = SortBuffer::new(limit, self.task.reducers(), encoder.order.key_table());
         let (mut key, mut derived, mut value) = (K::default(), Vec::new(), Vec::new());
         // Where unequal keys can tie, the one that came first must stay first.
-        self.groups.drain_keys(!matches!(encoder.order, Order::Natural), |table_key, group| {
+        let values = self.groups.take(!matches!(encoder.order, Order::Natural), |table_key, group| {
             let (partition, sort_key) = encoder.split_table_key(table_key, &mut key)?;
             let Order::Derived(derive) = &encoder.order else {
-                return keys.push(partition, sort_key, &group.to_le_bytes());
+                return keys.push(partition, sort_key, &group.to_bytes());
             };
             key.read_sort_key(sort_key)?;
             derived.clear();
             derive(&key, &mut derived)?;
             value.clear();
-            value.extend_from_slice(&group.to_le_bytes());
+            value.extend_from_slice(&group.to_bytes());
             value.extend_from_slice(sort_key);
             keys.push(partition, &derived, &value)
         })?;
-        Ok(keys)
+        Ok((keys, values))
     }
 }
 

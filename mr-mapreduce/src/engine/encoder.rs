@@ -1,5 +1,7 @@
 //! Counts, partitions and serializes a mapper's records.
 
+use std::io;
+
 use anyhow::Result;
 use mr_io::{Writable, WritableComparable, simd};
 
@@ -106,11 +108,14 @@ impl<K: WritableComparable, V: Writable> Encoder<K, V> {
     ) -> Result<()> {
         let size = sort_key.len() + value.wire_len();
         if size >= SHORT_RECORD {
-            return sorter.push(partition, sort_key, self.pack(value)?);
+            return sorter.push(partition, sort_key, value.pack(&mut self.scratch[1])?);
         }
         sorter.push_with(partition, size, |records| {
-            let key = |out: &mut _| Ok(simd::append(out, sort_key));
-            Ok(record::append_with(records, key, |out| value.append_packed(out, &mut self.scratch[1]))?)
+            let key = |out: &mut _| {
+                simd::append(out, sort_key);
+                Ok(())
+            };
+            Ok(record::append_with(records, key, |out| self.append_value(value, out))?)
         })
     }
 
@@ -121,8 +126,8 @@ impl<K: WritableComparable, V: Writable> Encoder<K, V> {
     }
 
     #[inline(always)]
-    pub(crate) fn pack<'a>(&'a mut self, value: &'a V) -> Result<&'a [u8]> {
-        Ok(value.pack(&mut self.scratch[1])?)
+    pub(crate) fn append_value(&mut self, value: &V, out: &mut Vec<u8>) -> io::Result<()> {
+        value.append_packed(out, &mut self.scratch[1])
     }
 
     /// Queues `item` under what a combiner's table knows the key by, and returns whether the batch is full.

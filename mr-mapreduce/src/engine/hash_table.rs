@@ -14,6 +14,9 @@ use super::queue::{MAX_BATCH, Queue, Seeds, ShortKey, SlotsHint};
 /// Below this size a table is cheap, so it is kept sparse to save probes.
 const SPARSE_SLOTS: usize = 1 << 17;
 
+/// The slots of this many keys stay in the cache unaided.
+const CACHED_KEYS: usize = 1 << 12;
+
 /// Up to this size a table grows fourfold.
 const GENEROUS_SLOTS: usize = 1 << 21;
 
@@ -60,7 +63,8 @@ impl<S: Default + Clone> HashTable<S> {
     pub(crate) fn absorb<V>(&mut self, queue: &mut Queue<V>, update: &mut impl Update<V, S>) {
         self.absorb_short(&queue.short, update);
         self.absorb_long(queue, update);
-        let (address, slot_bytes) = (self.short.slots.as_ptr().addr(), size_of::<(ShortKey, S)>());
+        let address = if self.short.len > CACHED_KEYS { self.short.slots.as_ptr().addr() } else { 0 };
+        let slot_bytes = size_of::<(ShortKey, S)>();
         queue.slots = SlotsHint { address, slot_bytes, shift: self.short.shift() };
     }
 
@@ -203,18 +207,22 @@ impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
 
     #[inline(never)]
     fn grow(&mut self, count: usize, hash: impl Fn(K) -> Option<u64>) {
-        let mut larger = large_vec(count);
-        larger.resize(count, Default::default());
-        let old = std::mem::replace(&mut self.slots, larger);
-        let shift = self.shift();
-        for chunk in old.chunks(64) {
+        let old = std::mem::replace(&mut self.slots, large_vec(count));
+        let shift = 64 - count.ilog2();
+        // Keys that wrapped around go last, so that new slots can be made just before use, while in the cache.
+        let (wrapped, rest) = old.split_at(old.iter().take_while(|slot| hash(slot.0).is_some()).count());
+        for chunk in rest.chunks(64).chain(wrapped.chunks(64)) {
             for slot in Occupied::new(chunk, |key| hash(key).is_some()) {
                 let mut at = (hash(slot.0).unwrap_or_default() >> shift) as usize;
-                while hash(self.slots[at].0).is_some() {
-                    at = (at + 1) & (count - 1);
+                loop {
+                    match self.slots.get_mut(at) {
+                        None => self.slots.resize(count.min(at + 1024), Default::default()),
+                        Some(taken) if hash(taken.0).is_some() => at = (at + 1) & (count - 1),
+                        Some(vacant) => break *vacant = slot.clone(),
+                    }
                 }
-                self.slots[at] = slot.clone();
             }
         }
+        self.slots.resize(count, Default::default());
     }
 }

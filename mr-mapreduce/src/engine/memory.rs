@@ -31,21 +31,35 @@ impl Drop for Reservation {
     }
 }
 
+const HUGE_PAGE: usize = 2 << 20;
+
+/// The most memory that a [`large_vec`] of `bytes` takes: enough that its end can lie in a huge page too.
+pub(crate) fn padded(bytes: usize) -> usize {
+    if bytes >= 2 * HUGE_PAGE { bytes + HUGE_PAGE } else { bytes }
+}
+
 /// An empty vector on huge pages where the system has them, which saves page faults and TLB misses.
 pub(crate) fn large_vec<T>(capacity: usize) -> Vec<T> {
+    let bytes = padded(capacity * size_of::<T>());
     #[cfg_attr(not(target_os = "linux"), allow(unused_mut))]
-    let mut vec = Vec::<T>::with_capacity(capacity);
+    let mut vec = Vec::<T>::with_capacity(bytes / size_of::<T>());
     #[cfg(target_os = "linux")]
-    {
-        const HUGE_PAGE: usize = 2 << 20;
+    if bytes >= 2 * HUGE_PAGE {
+        use rustix::mm::{Advice, madvise};
         let start = vec.as_mut_ptr().cast::<u8>();
-        let skip = start.align_offset(HUGE_PAGE);
-        let len = (capacity * size_of::<T>()).saturating_sub(skip) / HUGE_PAGE * HUGE_PAGE;
-        if len > 0 {
-            let advice = rustix::mm::Advice::LinuxHugepage;
-            // SAFETY: the range lies inside the vector's allocation, and this advice changes no contents.
-            let _only_a_hint = unsafe { rustix::mm::madvise(start.add(skip).cast(), len, advice) };
-        }
+        let [first_page, first_huge_page] = [4096, HUGE_PAGE].map(|size| start.align_offset(size));
+        let huge_bytes = (size_of_val(vec.spare_capacity_mut()) - first_huge_page) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: both ranges lie inside the vector's allocation, and neither advice changes any contents.
+        let _only_hints = unsafe {
+            [
+                madvise(start.add(first_huge_page).cast(), huge_bytes, Advice::LinuxHugepage),
+                madvise(
+                    start.add(first_page).cast(),
+                    first_huge_page - first_page,
+                    Advice::LinuxPopulateWrite,
+                ),
+            ]
+        };
     }
     vec
 }

@@ -47,7 +47,8 @@ impl Merge {
     pub(crate) fn new(sources: Vec<Box<dyn Blocks>>, comparator: Option<Box<dyn KeyTable>>) -> Result<Self> {
         let count = sources.len();
         let nobody = Player { code: EXHAUSTED, source: 0 };
-        let cursors = sources.into_iter().map(Cursor::new).collect();
+        let needs_codes = count > 1 && comparator.is_none();
+        let cursors = sources.into_iter().map(|blocks| Cursor::new(blocks, needs_codes)).collect();
         let mut merge = Self {
             cursors,
             losers: vec![nobody; count],
@@ -89,30 +90,14 @@ impl Merge {
 
     #[inline(always)]
     pub(crate) fn advance(&mut self) -> Result<()> {
-        let alone = self.cursors.len() == 1;
         let cursor = &mut self.cursors[self.winner];
-        let at = cursor.value.end;
-        if at == cursor.block.len() {
-            let code = cursor.next_block()?;
-            return self.replay(code);
-        }
-        prefetch(cursor.block.as_ptr().wrapping_add(at + 256));
-        prefetch(cursor.block.as_ptr().wrapping_add(at + 320));
-        let layout = record::parse(&cursor.block, at);
-        cursor.value = layout.value;
-        self.repeat = layout.key.is_none();
-        match layout.key {
-            // It has already beaten every other source with this key.
-            None => Ok(()),
-            Some(key) => {
-                let before = std::mem::replace(&mut cursor.key, key);
-                if alone {
-                    return Ok(());
-                }
-                let code = code_against(cursor.key(), &cursor.block[before]);
-                self.replay(code)
-            }
-        }
+        let code = match cursor.next.code {
+            EXHAUSTED => cursor.next_block()?,
+            _ => cursor.step(),
+        };
+        // A repeated key has already beaten every other source.
+        self.repeat = code == EQUAL;
+        if self.repeat { Ok(()) } else { self.replay(code) }
     }
 
     /// Moves about `bytes` of records into a block, and returns it with their number.
@@ -214,17 +199,58 @@ struct Cursor {
     block: Bytes,
     key: Range<usize>,
     value: Range<usize>,
+    /// Found a step early, so that the tree need not wait for its code.
+    next: Upcoming,
+    /// Whether the order is that of the bytes, and there is another source to compare with.
+    needs_codes: bool,
     blocks: Box<dyn Blocks>,
 }
 
+#[derive(Default)]
+struct Upcoming {
+    key: Range<usize>,
+    value: Range<usize>,
+    /// Against the current key; `EXHAUSTED` at the end of the block.
+    code: u64,
+}
+
 impl Cursor {
-    fn new(blocks: Box<dyn Blocks>) -> Self {
-        Self { block: Bytes::new(), key: 0..0, value: 0..0, blocks }
+    fn new(blocks: Box<dyn Blocks>, needs_codes: bool) -> Self {
+        Self { block: Bytes::new(), key: 0..0, value: 0..0, next: Upcoming::default(), needs_codes, blocks }
     }
 
     #[inline(always)]
     fn key(&self) -> &[u8] {
         &self.block[self.key.clone()]
+    }
+
+    /// Moves to the next record of the block, and returns its code against the last key.
+    #[inline(always)]
+    fn step(&mut self) -> u64 {
+        let Upcoming { key, value, code } = &self.next;
+        let code = *code;
+        (self.key, self.value) = (key.clone(), value.clone());
+        self.look_ahead();
+        code
+    }
+
+    #[inline(always)]
+    fn look_ahead(&mut self) {
+        let (block, at) = (&self.block[..], self.value.end);
+        if at == block.len() {
+            self.next.code = EXHAUSTED;
+            return;
+        }
+        prefetch(block.as_ptr().wrapping_add(at + 256));
+        prefetch(block.as_ptr().wrapping_add(at + 320));
+        let record::Layout { key, value } = record::parse(block, at);
+        self.next = match key {
+            None => Upcoming { key: self.key.clone(), value, code: EQUAL },
+            Some(key) if self.needs_codes => {
+                Upcoming { code: code_against(&block[key.clone()], self.key()), key, value }
+            }
+            Some(key) => Upcoming { key, value, code: UNCODED },
+        };
     }
 
     /// Moves to the next block's first record, and returns its code against the last key.
@@ -236,8 +262,13 @@ impl Cursor {
         };
         let layout = record::parse(&block, 0);
         let key = layout.key.unwrap_or_default();
-        let code = code_against(&block[key.clone()], self.key());
+        let code = match self.needs_codes {
+            true => code_against(&block[key.clone()], self.key()),
+            false if block[key.clone()] == *self.key() => EQUAL,
+            false => UNCODED,
+        };
         (self.block, self.key, self.value) = (block, key, layout.value);
+        self.look_ahead();
         Ok(code)
     }
 }

@@ -5,8 +5,10 @@
 
 pub(crate) mod collector;
 pub(crate) mod combine;
+mod dense_sort;
 pub(crate) mod encoder;
 pub(crate) mod fold;
+mod gathered;
 pub(crate) mod groups;
 pub(crate) mod hash_table;
 pub(crate) mod memory;

@@ -71,7 +71,8 @@ impl Seeds {
     }
 }
 
-/// Where the table's slots were when it last took a batch. It serves only for prefetching.
+/// Where the table's slots were when it last took a batch. It serves only for prefetching, and is zero
+/// while they fit in the cache.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct SlotsHint {
     pub(crate) address: usize,
@@ -104,10 +105,13 @@ impl<V> Queue<V> {
         if key.len() <= ShortKey::MAX_LEN {
             let key = ShortKey::new(key);
             let (hash, slots) = (self.seeds.hash(key), self.slots);
-            let slot =
-                ((hash >> slots.shift) as usize).wrapping_mul(slots.slot_bytes).wrapping_add(slots.address);
-            prefetch(std::ptr::without_provenance::<u8>(slot));
-            prefetch(std::ptr::without_provenance::<u8>(slot.wrapping_add(40)));
+            if slots.address != 0 {
+                let slot = ((hash >> slots.shift) as usize)
+                    .wrapping_mul(slots.slot_bytes)
+                    .wrapping_add(slots.address);
+                prefetch(std::ptr::without_provenance::<u8>(slot));
+                prefetch(std::ptr::without_provenance::<u8>(slot.wrapping_add(40)));
+            }
             self.short.push((key, hash, value));
             self.short.len() >= BATCH
         } else {

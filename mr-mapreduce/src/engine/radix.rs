@@ -8,19 +8,22 @@ use std::ops::Range;
 
 use mr_io::simd::load_prefix;
 
+use super::dense_sort;
 use super::memory::prefetch;
 use super::order::common_prefix;
 use super::record::key_at;
 
 pub(crate) type Entry = u128;
 
-const WINDOW: usize = 11;
-const UNFINISHED: u8 = WINDOW as u8 + 1;
+pub(super) const WINDOW: usize = 11;
+pub(super) const UNFINISHED: u8 = WINDOW as u8 + 1;
 const REPEAT: u8 = 0xff;
 /// Up to this size a comparison sort beats another radix pass.
 const SMALL: usize = 48;
 /// How many ties ahead their records are prefetched.
 const TIES_AHEAD: usize = 6;
+/// From this size on, the tables of a dense sort pay for themselves.
+const LARGE: usize = 1 << 14;
 const WORTH_SKIPPING: usize = 3;
 const MAX_DIGIT_BITS: u32 = 12;
 
@@ -69,16 +72,33 @@ pub(crate) fn sort(entries: &mut [Entry], spare: &mut [Entry], records: &[u8]) {
             reload(group, records, depth);
         }
         depth = skip_shared_bytes(group, records, depth);
-        sort_entries(group, &mut spare[..range.len()], &mut counts);
-        let mut start = range.start;
-        for equal in group.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
-            let end = start + equal.len() as u32;
-            if equal.len() > 1 && is_unfinished(equal[0]) {
-                ties.push_back(Tie { range: start..end, depth: (depth + WINDOW) as u32 });
-            } else {
-                equal[1..].iter_mut().for_each(mark_repeat);
-            }
-            start = end;
+        let spare = &mut spare[..range.len()];
+        if group.len() >= LARGE && !group.is_sorted() {
+            depth += dense_sort::sort(group, spare);
+        } else {
+            sort_entries(group, spare, &mut counts);
+            depth += WINDOW;
+        }
+        mark_ties(group, |tie| {
+            let range = range.start + tie.start as u32..range.start + tie.end as u32;
+            ties.push_back(Tie { range, depth: depth as u32 });
+        });
+    }
+}
+
+/// Marks repeated keys, with no branch since they come at random, and reports the ties that are still open.
+#[inline(always)]
+fn mark_ties(group: &mut [Entry], mut open: impl FnMut(Range<usize>)) {
+    let (mut before, mut at) = (group[0] >> 32, 1);
+    while let Some(entry) = group.get_mut(at) {
+        let is_tied = std::mem::replace(&mut before, *entry >> 32) == before;
+        if is_tied & is_unfinished(*entry) {
+            let end = at + group[at..].iter().take_while(|&entry| entry >> 32 == before).count();
+            open(at - 1..end);
+            at = end;
+        } else {
+            *entry |= Entry::from(u64::from(is_tied) * (u64::from(REPEAT) << 32));
+            at += 1;
         }
     }
 }
@@ -170,5 +190,42 @@ pub(crate) fn counts_to_starts(counts: &mut [u32]) {
     let mut total = 0;
     for count in counts {
         total += std::mem::replace(count, total);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::record;
+
+    #[test]
+    fn large_sorts_are_stable_and_mark_repeats_for_any_alphabet_and_length() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let every_byte = Vec::from_iter(0..=u8::MAX);
+        for (prefix, alphabet, lengths) in [
+            ("", &b"\0\x01"[..], 0..30),
+            ("", b"0123456789", 1..8),
+            ("user", b"ab\0", 9..13),
+            ("a prefix longer than the window", b"abcdefgh", 0..9),
+            ("", &every_byte, 0..3),
+            ("", &every_byte, 3..20),
+        ] {
+            let (mut records, mut entries) = (Vec::new(), Vec::new());
+            for _ in 0..LARGE + 1000 {
+                let mut key = Vec::from(prefix);
+                key.extend(
+                    (0..random.usize(lengths.clone())).map(|_| alphabet[random.usize(..alphabet.len())]),
+                );
+                entries.push(entry(&key, records.len() as u32));
+                record::append(&mut records, &key, b"");
+            }
+            let mut expected = Vec::from_iter(entries.iter().map(|&entry| offset(entry)));
+            expected.sort_by_key(|&at| key_at(&records, at));
+            sort(&mut entries, &mut vec![0; expected.len()], &records);
+            assert!(entries.iter().map(|&entry| offset(entry)).eq(expected), "{prefix} {lengths:?}");
+            let key = |entry| key_at(&records, offset(entry));
+            assert!(!is_repeat(entries[0]));
+            assert!(entries.windows(2).all(|pair| is_repeat(pair[1]) == (key(pair[0]) == key(pair[1]))));
+        }
     }
 }

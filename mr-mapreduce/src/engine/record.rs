@@ -7,6 +7,7 @@
 //! block  = whole records, of which the first has its key
 //! ```
 
+use std::hint::select_unpredictable;
 use std::io;
 use std::ops::Range;
 
@@ -64,10 +65,38 @@ pub(crate) fn append_repeat(block: &mut Vec<u8>, value: &[u8]) {
     simd::append(block, value);
 }
 
+/// Appends the record at the front of `records`, with no branch on whether it `drops_key` as a repeat.
+#[inline(always)]
+pub(crate) fn copy(block: &mut Vec<u8>, records: &[u8], drops_key: bool) {
+    let Layout { key, value } = parse(records, 0);
+    let key = key.unwrap_or_default();
+    write_header(block, select_unpredictable(drops_key, 0, key.len() + 1), value.len());
+    simd::append(block, &records[select_unpredictable(drops_key, value.start, key.start)..value.end]);
+}
+
 /// Appends a record whose parts are written straight into the block. After an error the block is as it was.
 #[inline(always)]
 pub(crate) fn append_with(
     block: &mut Vec<u8>,
+    key: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+    value: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+) -> io::Result<()> {
+    append_parts(block, 1, key, value)
+}
+
+/// Like [`append_with`], for a record with a repeated key.
+#[inline(always)]
+pub(crate) fn append_repeat_with(
+    block: &mut Vec<u8>,
+    value: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+) -> io::Result<()> {
+    append_parts(block, 0, |_| Ok(()), value)
+}
+
+#[inline(always)]
+fn append_parts(
+    block: &mut Vec<u8>,
+    keys: usize,
     key: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
     value: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
 ) -> io::Result<()> {
@@ -76,7 +105,7 @@ pub(crate) fn append_with(
     key(block).inspect_err(|_| block.truncate(start))?;
     let value_start = block.len();
     value(block).inspect_err(|_| block.truncate(start))?;
-    let (key_tag, value_len) = (value_start - start - 1, block.len() - value_start);
+    let (key_tag, value_len) = (value_start - start - 2 + keys, block.len() - value_start);
     if key_tag < 255 && value_len < 255 {
         block[start..start + 2].copy_from_slice(&[key_tag as u8, value_len as u8]);
     } else {

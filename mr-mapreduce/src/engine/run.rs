@@ -8,7 +8,7 @@ use bytes::Bytes;
 use mr_io::fs::Path;
 use serde::{Deserialize, Serialize};
 
-use super::memory::{Reservation, large_vec};
+use super::memory::{Reservation, large_vec, padded};
 use super::record::{Blocks, MAX_HEADER_BYTES};
 use super::sort_buffer::SortBuffer;
 use super::spill::{SpillReader, SpillWriter};
@@ -77,7 +77,7 @@ impl RunStore {
         }
         self.task.enter(Phase::Sort)?;
         let ends = buffer.sort()?;
-        let mut run = match self.task.held_runs().reserve(buffer.record_bytes()) {
+        let mut run = match self.task.held_runs().reserve(padded(buffer.record_bytes())) {
             Some(reservation) => RunWriter::in_memory(buffer.record_bytes(), Some(reservation)),
             None => {
                 self.task.enter(Phase::Spill)?;

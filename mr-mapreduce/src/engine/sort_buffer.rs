@@ -1,7 +1,6 @@
 //! Gathers records in arrival order and hands them back sorted by partition and key.
 
 use anyhow::Result;
-use mr_io::simd;
 
 use super::memory::{large_vec, make_room, prefetch};
 use super::order::KeyTable;
@@ -21,7 +20,8 @@ pub(crate) struct SortBuffer {
     /// Made only for sorting: reading a key just after writing it would stall the processor.
     entries: Vec<Entry>,
     spare: Vec<Entry>,
-    partitions: usize,
+    /// The number of records in each partition.
+    counts: Vec<u32>,
     comparator: Option<Box<dyn KeyTable>>,
     entry_cost: usize,
     limit: usize,
@@ -43,7 +43,7 @@ impl SortBuffer {
             None => (limit, BYTES_PER_ENTRY),
         };
         let (records, marks, entries, spare) = Default::default();
-        Self { records, marks, entries, spare, partitions, comparator, entry_cost, limit }
+        Self { records, marks, entries, spare, counts: vec![0; partitions], comparator, entry_cost, limit }
     }
 
     #[inline(always)]
@@ -71,6 +71,7 @@ impl SortBuffer {
         append(&mut self.records)?;
         make_room(&mut self.marks, 1, self.limit / BYTES_PER_ENTRY + 1);
         self.marks.push(mark);
+        self.counts[partition] += 1;
         Ok(())
     }
 
@@ -117,19 +118,10 @@ impl SortBuffer {
         let mut start = 0;
         for (partition, &end) in ends.iter().enumerate() {
             for index in start..end as usize {
-                if let Some(&ahead) = self.entries.get(index + 16) {
-                    let record = self.records.as_ptr().wrapping_add(radix::offset(ahead));
-                    prefetch(record);
-                    prefetch(record.wrapping_add(64));
-                }
+                prefetch_record(&self.records, self.entries.get(index + 16));
                 let entry = self.entries[index];
-                let at = radix::offset(entry);
-                let value = record::parse(&self.records, at).value;
-                if radix::is_repeat(entry) && !run.is_at_block_start() {
-                    record::append_repeat(run.block(), &self.records[value]);
-                } else {
-                    simd::append(run.block(), &self.records[at..value.end]);
-                }
+                let drops_key = radix::is_repeat(entry) & !run.is_at_block_start();
+                record::copy(run.block(), &self.records[radix::offset(entry)..], drops_key);
                 run.end_record()?;
             }
             run.end_segment(partition, (end as usize - start) as u64)?;
@@ -140,26 +132,16 @@ impl SortBuffer {
         Ok(())
     }
 
-    /// Visits the records in order, each with its partition.
-    pub(crate) fn for_each_sorted(mut self, mut visit: impl FnMut(usize, &[u8], &[u8])) -> Result<()> {
-        let mut start = 0;
-        for (partition, end) in self.sort()?.into_iter().enumerate() {
-            for &entry in &self.entries[start..end as usize] {
-                let layout = record::parse(&self.records, radix::offset(entry));
-                visit(partition, &self.records[layout.key.unwrap_or_default()], &self.records[layout.value]);
-            }
-            start = end as usize;
-        }
-        Ok(())
+    /// The records as [`sort`](Self::sort) ordered them.
+    pub(crate) fn into_sorted(self) -> Sorted {
+        Sorted { records: self.records, entries: self.entries }
     }
 
     /// Lays the entries out partition by partition, and returns where each partition ends.
     fn make_entries(&mut self) -> Vec<u32> {
-        let mut ends = vec![0; self.partitions];
-        if self.partitions > 1 {
-            self.marks.iter().for_each(|mark| ends[mark.partition as usize] += 1);
-            radix::counts_to_starts(&mut ends);
-        }
+        let partitions = self.counts.len();
+        let mut ends = std::mem::replace(&mut self.counts, vec![0; partitions]);
+        radix::counts_to_starts(&mut ends);
         let entries = at_least(&mut self.entries, self.marks.len());
         for &Mark { offset, partition } in &self.marks {
             prefetch(self.records.as_ptr().wrapping_add(offset as usize + 2048));
@@ -168,6 +150,33 @@ impl SortBuffer {
             *next += 1;
         }
         ends
+    }
+}
+
+pub(crate) struct Sorted {
+    records: Vec<u8>,
+    entries: Vec<Entry>,
+}
+
+impl Sorted {
+    #[inline(always)]
+    pub(crate) fn record(&self, index: usize) -> (&[u8], &[u8]) {
+        let layout = record::parse(&self.records, radix::offset(self.entries[index]));
+        (&self.records[layout.key.unwrap_or_default()], &self.records[layout.value])
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, index: usize) {
+        prefetch_record(&self.records, self.entries.get(index));
+    }
+}
+
+#[inline(always)]
+fn prefetch_record(records: &[u8], entry: Option<&Entry>) {
+    if let Some(&entry) = entry {
+        let record = records.as_ptr().wrapping_add(radix::offset(entry));
+        prefetch(record);
+        prefetch(record.wrapping_add(64));
     }
 }
 

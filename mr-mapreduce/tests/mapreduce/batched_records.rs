@@ -55,7 +55,7 @@ fn built_keys_of_any_length_keep_their_values_in_order_and_a_refused_one_leaves_
         sandbox.write("data", "\n".repeat(2000));
         let emit = map_fn(move |offset: &LongWritable, _: &Text, cx: &mut Context<Picky, (u64, u64)>| {
             let n = offset.0 as u64;
-            let key = Picky { text: text(n), last: (n % 7 != 0).then_some(true) };
+            let key = Picky { text: text(n), last: (!n.is_multiple_of(7)).then_some(true) };
             assert_eq!(cx.write(&key, (n, 31)).is_ok(), key.last.is_some());
             Ok(())
         });
@@ -72,4 +72,24 @@ fn built_keys_of_any_length_keep_their_values_in_order_and_a_refused_one_leaves_
         stages.reducer(reduce).output(TextOutputFormat).build().unwrap().wait_for_completion(false).unwrap();
         assert!(sandbox.parts() == [expected.as_bytes()], "{combiner}");
     }
+}
+
+#[test]
+fn a_combiner_gets_each_keys_values_in_order_whether_they_were_counted_or_logged() {
+    // Key 0 only ever has the first value. The others have it for a while, and their values fill many blocks.
+    let value = |n: u64| {
+        if n % 5 * n < 30_000 || n.is_multiple_of(3) { "1".into() } else { "2".repeat(n as usize % 20) }
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("data", "\n".repeat(60_000));
+    let emit = map_fn(move |offset: &LongWritable, _: &Text, cx: &mut Context<u64, Text>| {
+        cx.write(offset.0 as u64 % 5, value(offset.0 as u64))
+    });
+    let join = reduce_fn(|key: &u64, values: &mut Values<u64, Text>, cx: &mut Context<u64, Text>| {
+        cx.write(key, values.map(|value| value.0).collect::<Vec<_>>().join(&b','))
+    });
+    let stages = Job::builder(&sandbox.conf, "join").input(TextInputFormat).mapper(emit).combiner(join);
+    stages.output(TextOutputFormat).build().unwrap().wait_for_completion(false).unwrap();
+    let line = |key| format!("{key}\t{}\n", Vec::from_iter((key..60_000).step_by(5).map(value)).join(","));
+    assert!(sandbox.parts() == [String::from_iter((0..5).map(line)).into_bytes()]);
 }
