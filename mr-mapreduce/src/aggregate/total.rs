@@ -1,14 +1,16 @@
 //! The aggregators' arithmetic.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 
 use anyhow::Result;
+use foldhash::HashMap;
 use mr_conf::Configuration;
 use mr_io::{Text, java};
 
 use super::Aggregator::{self, *};
 use crate::{Values, excerpt, permanent};
+
+const KEPT_COUNTS: usize = 1 << 10;
 
 /// What one key's values come to. It is reused from key to key.
 #[derive(Clone, Debug)]
@@ -16,7 +18,7 @@ pub(super) struct Total {
     max_distinct: usize,
     /// The result, unless it is in `counts`.
     text: Vec<u8>,
-    counts: BTreeMap<Vec<u8>, i64>,
+    counts: HashMap<Vec<u8>, i64>,
 }
 
 impl Total {
@@ -24,13 +26,15 @@ impl Total {
         let old_api_limit = conf.get_long("aggregate.max.num.unique.values", 0)?;
         let limit = conf.get_long("mapreduce.aggregate.max.num.unique.values", old_api_limit)?;
         let max_distinct = usize::try_from(limit).ok().filter(|&limit| limit > 0).unwrap_or(usize::MAX);
-        Ok(Self { max_distinct, text: Vec::new(), counts: BTreeMap::new() })
+        Ok(Self { max_distinct, text: Vec::new(), counts: HashMap::default() })
     }
 
     /// Starts afresh and takes in all of `values`.
     pub(super) fn read(&mut self, aggregator: Aggregator, values: &mut Values<Text, Text>) -> Result<()> {
         self.text.clear();
         self.counts.clear();
+        // Clearing takes as long as the table is large, so one key's must not be left to all later ones.
+        self.counts.shrink_to(KEPT_COUNTS);
         match aggregator {
             LongValueSum => self.fold_longs(values, 0, i64::wrapping_add),
             LongValueMax => self.fold_longs(values, i64::MIN, i64::max),
@@ -75,9 +79,11 @@ impl Total {
         aggregator: Aggregator,
         mut emit: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
+        let mut counts = Vec::from_iter(&self.counts);
+        counts.sort_unstable();
         match aggregator {
-            UniqValueCount => self.counts.keys().try_for_each(|value| emit(value)),
-            ValueHistogram => self.counts.iter().try_for_each(|(value, &count)| {
+            UniqValueCount => counts.into_iter().try_for_each(|(value, _)| emit(value)),
+            ValueHistogram => counts.into_iter().try_for_each(|(value, &count)| {
                 self.text.clone_from(value);
                 self.text.push(b'\t');
                 java::print_long(count, &mut self.text);
