@@ -198,11 +198,12 @@ fn choice(conf: &Configuration, key: &str, [default, other]: [&str; 2]) -> Resul
 }
 
 fn refuse_unknown_keys(conf: &Configuration) -> Result<()> {
-    for (key, _) in conf.iter().filter(|(key, _)| key.starts_with("mr.") && !OWN_KEYS.contains(key)) {
-        let likeness = |known: &&&str| (strsim::sorensen_dice(key, known) * 1e6) as u32;
-        if let Some(nearest) = OWN_KEYS.iter().max_by_key(likeness) {
-            bail!("there is no setting {key}; did you mean {nearest}?");
-        }
+    let Some((key, _)) = conf.iter().find(|(key, _)| key.starts_with("mr.") && !OWN_KEYS.contains(key))
+    else {
+        return Ok(());
+    };
+    match mr_conf::closest_name(key, OWN_KEYS.iter().copied()) {
+        Some(nearest) => bail!("there is no setting {key}; did you mean {nearest}?"),
+        None => bail!("there is no setting {key}; ours are {}", OWN_KEYS.join(", ")),
     }
-    Ok(())
 }

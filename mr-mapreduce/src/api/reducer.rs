@@ -7,10 +7,10 @@ use mr_io::{Writable, WritableComparable};
 
 use super::Grouping;
 use crate::engine::merge::Merge;
-use crate::error::catch_panic;
+use crate::error::{catch_panic, printed_excerpt};
 use crate::output::OutputScope;
 use crate::task::{Selector, Verdict};
-use crate::{BoxedReducer, Context, RecordWriter, Task, TaskCounter, Values, excerpt};
+use crate::{BoxedReducer, Context, RecordWriter, Task, TaskCounter, Values};
 
 /// Turns each key and its values into any number of output records.
 ///
@@ -215,9 +215,7 @@ fn reduce_groups<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
 
 #[cold]
 fn place(key: &impl Writable) -> String {
-    let mut printed = Vec::new();
-    key.print(&mut printed);
-    format!("at key {}", excerpt(&printed))
+    format!("at key {}", printed_excerpt(key))
 }
 
 #[cold]
