@@ -66,6 +66,11 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Stages<K, V
         Self(self.0.partitioner(partitioner.into_partitioner()))
     }
 
+    /// Lets files be cut into equal splits for every slot: see [`mr_mapreduce::Stages::even_splits`].
+    pub fn even_splits(self) -> Self {
+        Self(self.0.even_splits())
+    }
+
     /// Sorts keys with a comparator.
     #[doc(alias = "setOutputKeyComparatorClass")]
     pub fn sort_by(self, compare: impl Fn(&K, &K) -> Ordering + Send + Sync + 'static) -> Self {

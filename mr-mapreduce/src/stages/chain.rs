@@ -117,6 +117,7 @@ where
 {
     type KeyOut = B::KeyOut;
     type ValueOut = B::ValueOut;
+    const IS_STATELESS: bool = A::IS_STATELESS && B::IS_STATELESS;
 
     fn setup(&mut self, cx: &mut Context<B::KeyOut, B::ValueOut>) -> Result<()> {
         self.rest.setup(cx, |link| self.first.setup(link))

@@ -163,6 +163,7 @@ impl Engine {
 impl<K> Mapper<K, Text> for RegexMapper {
     type KeyOut = Text;
     type ValueOut = LongWritable;
+    const IS_STATELESS: bool = true;
 
     #[inline]
     fn map(&mut self, _: &K, line: &Text, cx: &mut Context<Text, LongWritable>) -> Result<()> {
