@@ -44,6 +44,7 @@ public final class BenchJobs {
       case "json" -> job.sum(Sums.FromJson.class, Text.class);
       case "composite" -> job.sum(Sums.ByUserAndDay.class, UserKey.class);
       case "lengths" -> job.keyValueLines().reduce(Sums.Lengths.class);
+      case "large" -> job.map(Sums.LargeAmounts.class, Text.class, NullWritable.class).mapOnly();
       case "sort" -> job.keyValueLines();
       case "sort-sequence" -> job.map(Mapper.class, Text.class, Text.class).readSequenceFiles().writeSequenceFiles();
       case "comparator" -> job.keyValueLines().sortBy(Sorts.ShortestFirst.class);
@@ -78,6 +79,11 @@ public final class BenchJobs {
     job.setMapperClass(mapper.asSubclass(Mapper.class));
     job.setOutputKeyClass(key);
     job.setOutputValueClass(value);
+    return this;
+  }
+
+  private BenchJobs mapOnly() {
+    job.setNumReduceTasks(0);
     return this;
   }
 

@@ -74,6 +74,17 @@ final class Sums {
     }
   }
 
+  static final class LargeAmounts extends Mapper<LongWritable, Text, Text, NullWritable> {
+    private final Fields fields = new Fields();
+
+    @Override
+    protected void map(LongWritable offset, Text line, Context out) throws IOException, InterruptedException {
+      if (fields.of(line).next('\t').next('\t').next('\t').toDouble() >= 50) {
+        out.write(line, NullWritable.get());
+      }
+    }
+  }
+
   static final class Add<K> extends Reducer<K, DoubleWritable, K, DoubleWritable> {
     private final DoubleWritable total = new DoubleWritable();
 

@@ -17,6 +17,20 @@ pub(crate) fn count_words(conf: &Configuration) -> Result<Job> {
         .build()
 }
 
+/// Word count as Hadoop's tutorial has it: the combiner is an ordinary reducer.
+pub(crate) fn count_with_own_reducer(conf: &Configuration) -> Result<Job> {
+    fn add(
+        word: &Text,
+        counts: &mut Values<Text, LongWritable>,
+        cx: &mut Context<Text, LongWritable>,
+    ) -> Result<()> {
+        cx.write(word, counts.map(|count| count.0).sum::<i64>())
+    }
+
+    let words = Job::builder(conf, "own reducer").input(TextInputFormat).mapper(TokenCounter);
+    words.combiner(reduce_fn(add)).reducer(reduce_fn(add)).output(TextOutputFormat).build()
+}
+
 /// From lines of a document's number and its text, each word with the numbers of its documents.
 pub(crate) fn invert(conf: &Configuration) -> Result<Job> {
     let postings = |number: &Text, text: &Text, cx: &mut Context<Text, IntWritable>| {

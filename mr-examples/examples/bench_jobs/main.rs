@@ -21,15 +21,22 @@ fn main() -> ExitCode {
         .add("compress", "Compresses files side by side, with no job", codec::compress)
         .add("csv", "Sums amounts by user, from CSV", driver(sums::from_csv))
         .add("decompress", "Decompresses files side by side, with no job", codec::decompress)
+        .add("filter", "Keeps the lines with large amounts", driver(sums::large_amounts))
         .add("index", "Lists the documents that hold each word", driver(index::invert))
         .add("join", "Adds each user's name to their events", driver(join::job))
         .add("json", "Sums amounts by user, from JSON Lines", driver(sums::from_json))
         .add("lengths", "Counts each key's values and their bytes", driver(sums::value_lengths))
         .add("naive", "Sums column 3 by column 1, all in strings", driver(sums::naive))
+        .add("own-reducer", "Counts words with an ordinary reducer", driver(index::count_with_own_reducer))
         .add("pagerank", "Runs three rounds of PageRank", pagerank::run)
         .add("pagerank-ranks", "Runs three rounds of PageRank with ranks as side data", pagerank_ranks::run)
         .add("secondarysort", "Lists each user's days in order", driver(sorts::days_by_user))
         .add("sort", "Sorts lines by key", driver(sorts::lines))
+        .add(
+            "sort-by-key",
+            "Sorts lines by a derived key, shortest first",
+            driver(sorts::shortest_first_by_key),
+        )
         .add("sort-sequence", "Sorts SequenceFiles of text", driver(sorts::sequence_files))
         .add("to-sequence", "Copies lines into SequenceFiles", driver(sorts::to_sequence_files));
     Application::new().run_programs(programs)

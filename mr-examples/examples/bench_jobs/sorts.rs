@@ -20,6 +20,15 @@ pub(crate) fn shortest_first(conf: &Configuration) -> Result<Job> {
         .build()
 }
 
+pub(crate) fn shortest_first_by_key(conf: &Configuration) -> Result<Job> {
+    Job::builder(conf, "sort by key")
+        .input(KeyValueTextInputFormat)
+        .mapper(Identity)
+        .sort_by_key(|key| (key.len(), key.clone()))
+        .output(TextOutputFormat)
+        .build()
+}
+
 pub(crate) fn sequence_files(conf: &Configuration) -> Result<Job> {
     let input = SequenceFileInputFormat::<Text, Text>::new();
     Job::builder(conf, "sort").input(input).mapper(Identity).output(SequenceFileOutputFormat).build()

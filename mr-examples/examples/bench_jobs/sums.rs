@@ -1,5 +1,6 @@
 //! Totals over lines of a user, a day and an amount.
 
+use mr_mapreduce::io::java::parse_double;
 use mr_mapreduce::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +68,19 @@ pub(crate) fn value_lengths(conf: &Configuration) -> Result<Job> {
         .mapper(Identity)
         .reducer(reduce_fn(measure))
         .output(TextOutputFormat)
+        .build()
+}
+
+/// A job without a shuffle: the lines whose amount is at least 50.
+pub(crate) fn large_amounts(conf: &Configuration) -> Result<Job> {
+    let keep = |_: &LongWritable, line: &Text, cx: &mut Context<Text, NullWritable>| {
+        let amount = line.fields(b'\t').nth(2).and_then(parse_double).context("a line has no amount")?;
+        if amount >= 50.0 { cx.write(line, ()) } else { Ok(()) }
+    };
+    Job::builder(conf, "filter")
+        .input(TextInputFormat)
+        .mapper(map_fn(keep))
+        .map_only(TextOutputFormat)
         .build()
 }
 

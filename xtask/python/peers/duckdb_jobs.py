@@ -48,6 +48,7 @@ QUERIES = {
     "sort3": f"from {table('key text, b text, c text')} order by key",
     "comparator": f"from {PAIRS} order by strlen(key), key",
     "lengths": f"select key, count(*), sum(strlen(value)) from {PAIRS} group by key order by key",
+    "large": f"from {table('user text, day text, amount text')} where amount::double >= 50",
     "composite": f"select user, day, sum(amount) from {table(EVENT)} group by user, day order by user, day",
     "secondarysort": f"""
         select user, array_to_string(list_sort(list(day)), ',') from {table(EVENT)}

@@ -72,6 +72,12 @@ def lengths(files: str) -> pl.LazyFrame:
 
 
 @job
+def large(files: str) -> pl.LazyFrame:
+    rows = table(files, user=pl.String, day=pl.String, amount=pl.String)
+    return rows.filter(pl.col("amount").cast(pl.Float64) >= 50)
+
+
+@job
 def composite(files: str) -> pl.LazyFrame:
     return table(files, **EVENT).group_by("user", "day").agg(pl.sum("amount")).sort("user", "day")
 
