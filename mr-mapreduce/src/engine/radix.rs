@@ -73,7 +73,7 @@ pub(crate) fn sort(entries: &mut [Entry], spare: &mut [Entry], records: &[u8]) {
         }
         depth = skip_shared_bytes(group, records, depth);
         let spare = &mut spare[..range.len()];
-        if group.len() >= LARGE && !group.is_sorted() {
+        if group.len() >= LARGE && !group.is_sorted() && !has_dominant_key(group) {
             depth += dense_sort::sort(group, spare);
         } else {
             sort_entries(group, spare, &mut counts);
@@ -101,6 +101,13 @@ fn mark_ties(group: &mut [Entry], mut open: impl FnMut(Range<usize>)) {
             at += 1;
         }
     }
+}
+
+/// A dense sort moves every entry in every pass, where the other sets such a key aside in its first.
+fn has_dominant_key(group: &[Entry]) -> bool {
+    const SAMPLES: usize = 16;
+    let sample = |number: usize| group[number * (group.len() / SAMPLES)] >> 32;
+    (1..SAMPLES).filter(|&number| sample(number - 1) == sample(number)).count() >= SAMPLES / 2
 }
 
 #[inline(always)]
