@@ -20,8 +20,7 @@ pub(crate) struct SortBuffer {
     /// Made only for sorting: reading a key just after writing it would stall the processor.
     entries: Vec<Entry>,
     spare: Vec<Entry>,
-    /// The number of records in each partition.
-    counts: Vec<u32>,
+    partitions: usize,
     comparator: Option<Box<dyn KeyTable>>,
     entry_cost: usize,
     limit: usize,
@@ -43,7 +42,7 @@ impl SortBuffer {
             None => (limit, BYTES_PER_ENTRY),
         };
         let (records, marks, entries, spare) = Default::default();
-        Self { records, marks, entries, spare, counts: vec![0; partitions], comparator, entry_cost, limit }
+        Self { records, marks, entries, spare, partitions, comparator, entry_cost, limit }
     }
 
     #[inline(always)]
@@ -71,7 +70,6 @@ impl SortBuffer {
         append(&mut self.records)?;
         make_room(&mut self.marks, 1, self.limit / BYTES_PER_ENTRY + 1);
         self.marks.push(mark);
-        self.counts[partition] += 1;
         Ok(())
     }
 
@@ -139,8 +137,8 @@ impl SortBuffer {
 
     /// Lays the entries out partition by partition, and returns where each partition ends.
     fn make_entries(&mut self) -> Vec<u32> {
-        let partitions = self.counts.len();
-        let mut ends = std::mem::replace(&mut self.counts, vec![0; partitions]);
+        let mut ends = vec![0; self.partitions];
+        self.marks.iter().for_each(|mark| ends[mark.partition as usize] += 1);
         radix::counts_to_starts(&mut ends);
         let entries = at_least(&mut self.entries, self.marks.len());
         for &Mark { offset, partition } in &self.marks {
