@@ -178,8 +178,9 @@ pub(crate) fn reduce_all<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
     reducer.setup(cx)?;
     task.progress()?;
     let mut selector = records.and_then(|_| Selector::of(task));
-    catch_panic(|| Ok(reduce_groups(&mut reducer, &mut key, &mut values, &mut selector, cx)))
-        .with_context(|| place(&key))??;
+    let reduced = catch_panic(|| Ok(reduce_groups(&mut reducer, &mut key, &mut values, &mut selector, cx)));
+    // Values that ended early are the cause of whatever the reducer did next.
+    values.check().and(reduced).with_context(|| place(&key))??;
     values.report()?;
     selector.as_mut().map(Selector::finish).transpose()?;
     reducer.cleanup(cx)?;

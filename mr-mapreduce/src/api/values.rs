@@ -150,7 +150,7 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
     #[inline(always)]
     pub(crate) fn next_group(&mut self, key: &mut K) -> Result<bool> {
         if self.failure.is_some() {
-            self.failure.take().map_or(Ok(()), Err)?;
+            return Ok(false);
         }
         if self.state != State::Ended {
             self.skip_rest()?;
@@ -165,6 +165,11 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
         self.count.groups += 1;
         self.state = State::First;
         Ok(true)
+    }
+
+    /// Gives the error that ended the iterator, if one did. No group follows it.
+    pub(crate) fn check(&mut self) -> Result<()> {
+        self.failure.take().map_or(Ok(()), Err)
     }
 
     /// Takes a skipped group and its records out of the reducer's input counters.

@@ -80,6 +80,9 @@ struct Usual {
 }
 
 impl Usual {
+    /// Equals no record, since a header alone takes two bytes.
+    const NONE: Self = Self { bytes: 0, len: 1 };
+
     #[inline(always)]
     fn of(record: &[u8]) -> Self {
         Self { bytes: load_prefix(record), len: record.len() }
@@ -115,7 +118,9 @@ impl Groups {
         Self { queue, table, log, batch_start: 0, records: 0, limit, enough: CACHED_LOG_BYTES.min(limit) }
     }
 
-    /// Logs the value of about `size` bytes that `append` writes. Its key must follow, through [`push_key`](Self::push_key).
+    /// Logs the value of about `size` bytes that `append` writes.
+    ///
+    /// Its key must follow, through [`push_key`](Self::push_key).
     #[inline(always)]
     pub(crate) fn push_value(
         &mut self,
@@ -147,9 +152,8 @@ impl Groups {
     fn absorb(&mut self) -> bool {
         let log = &mut self.log;
         if log.usual.len == 0 && !log.values.is_empty() {
-            log.usual = Usual::of(&log.values[..record::parse(&log.values, 0).value.end]);
-            // No record equals one that has been cut short.
-            log.usual.len = if log.usual.len <= size_of::<u128>() { log.usual.len } else { 1 };
+            let first = &log.values[..record::parse(&log.values, 0).value.end];
+            log.usual = if first.len() <= size_of::<u128>() { Usual::of(first) } else { Usual::NONE };
         }
         self.queue.settle();
         make_room(&mut log.moves, self.queue.len(), self.limit / size_of::<Move>());

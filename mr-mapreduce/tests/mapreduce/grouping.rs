@@ -60,6 +60,24 @@ fn a_combiner_that_grows_its_input_loses_nothing_in_later_passes() {
     assert_eq!(report.counters.value(TaskCounter::ReduceInputRecords), 20_000);
 }
 
+/// Values that equal the collector's first are counted, not stored, and a large group spans blocks.
+#[test]
+fn a_combiner_gets_usual_and_other_values_in_input_order() {
+    let later = |n: usize| if n < 30_000 || n % 7 < 5 { "1".into() } else { "x".repeat(n % 19) };
+    for first in ["1", "", "too long to be counted"] {
+        let value = |n| if n == 0 { first.into() } else { later(n) };
+        let keys = ["", "a", "a key that is too long for a slot"];
+        let mut records = Vec::from_iter((0..45_000).map(|n| format!("{}\t{}\n", keys[n % 3], value(n))));
+        let sandbox = Sandbox::new();
+        sandbox.write("a", records.concat());
+        let stages = Job::builder(&sandbox.conf, "usual").input(KeyValueTextInputFormat).mapper(Identity);
+        let job = stages.combiner(Identity).output(TextOutputFormat).build().unwrap();
+        job.wait_for_completion(false).unwrap();
+        records.sort_by_key(|record| record.find('\t'));
+        assert!(sandbox.parts() == [records.concat().into_bytes()], "first value {first:?}");
+    }
+}
+
 #[test]
 fn an_error_that_ends_the_iterator_over_values_fails_the_job() {
     #[derive(Serialize, Deserialize, Default, Clone)]
@@ -74,10 +92,11 @@ fn an_error_that_ends_the_iterator_over_values_fails_the_job() {
             cx.write("all", Small(line.to_str()?.parse()?))
         });
         let add = reduce_fn(|key: &Text, values: &mut Values<Text, Small>, cx: &mut Context<Text, i64>| {
-            let mut total = 0;
+            let (mut count, mut total) = (0, 0);
             for value in values {
-                total += value.0;
+                (count, total) = (count + 1, total + value.0);
             }
+            assert!(count > 1, "this must not hide why the values ended");
             cx.write(key, total)
         });
         let stages = Job::builder(&Configuration::new(), "add").input(TextInputFormat).mapper(parse);
@@ -85,7 +104,7 @@ fn an_error_that_ends_the_iterator_over_values_fails_the_job() {
         anyhow::Ok(Driver::<_, _, Text, i64>::job(job)?.lines(lines).run()?.text())
     };
     assert_eq!(run("1\n2\n3").unwrap(), "all\t6\n");
-    for lines in ["1\n20\n3", "1\n20"] {
-        crate::probe::assert_fails(run(lines), &["too large"]);
+    for lines in ["1\n2\n30\n4", "1\n2\n30", "1\n20"] {
+        crate::probe::assert_fails(run(lines), &["too large", "at key \"all\""]);
     }
 }
