@@ -207,6 +207,16 @@ fn replacing_keeps_links_and_permissions_and_drops_stale_checksums() {
 }
 
 #[test]
+fn only_hadoops_own_checksum_files_are_left_out() {
+    let folder = Folder::new();
+    let mine = [".alone.crc", ".b.crc", ".folder.crc/file"];
+    mine.iter().for_each(|name| folder.write(&format!("in/{name}"), "mine"));
+    folder.ok("fs -cp in copy");
+    assert_eq!(folder.names("copy"), [".alone.crc", ".b.crc", ".folder.crc", "a", "b", "sub"]);
+    assert_eq!(mine.map(|name| folder.read(&format!("copy/{name}"))), ["mine"; 3]);
+}
+
+#[test]
 fn a_failed_copy_leaves_the_target_as_it_was() {
     let folder = Folder::new();
     symlink("gone", folder.path("in/broken")).unwrap();

@@ -179,9 +179,10 @@ pub(super) fn special_file(path: &Path) -> Option<&std::path::Path> {
 
 /// Hadoop would find the new bytes at `path` corrupt by an older file's checksums.
 pub(super) fn drop_stale_checksums(fs: &FileSystems, path: &Path) {
-    if path.to_local().is_some() {
-        let name: OsString = [".".as_ref(), path.name(), ".crc".as_ref()].into_iter().collect();
-        let _usually_there_are_none = fs.delete(&path.join("..").join(name), false);
+    let name: OsString = [".".as_ref(), path.name(), ".crc".as_ref()].into_iter().collect();
+    let checksums = path.join("..").join(name);
+    if is_checksum(&checksums) {
+        let _the_file_itself_is_in_place = fs.delete(&checksums, false);
     }
 }
 
@@ -194,9 +195,14 @@ fn uri(path: &Path) -> OsString {
 }
 
 /// Whether this is one of the `.NAME.crc` files that Hadoop writes, and hides, on a local disk.
+///
+/// Hadoop goes by the name alone, and so leaves a user's own file of such a name out of a copy.
 fn is_checksum(path: &Path) -> bool {
-    let name = path.name().as_bytes();
-    path.to_local().is_some() && name.starts_with(b".") && name.ends_with(b".crc")
+    let (name, mut magic) = (path.name().as_bytes(), [0; 4]);
+    let is_named_so = name.starts_with(b".") && name.ends_with(b".crc");
+    let file = path.to_local().filter(|local| is_named_so && local.is_file());
+    file.is_some_and(|file| File::open(file).and_then(|mut file| file.read_exact(&mut magic)).is_ok())
+        && magic == *b"crc\0"
 }
 
 fn relative(base: &Path, path: &Path) -> OsString {
