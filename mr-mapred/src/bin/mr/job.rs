@@ -76,15 +76,16 @@ fn list(history: &History, yarn: Option<&Yarn>, all: bool) -> Result<ExitCode> {
     let records = monitor::list(history)?.jobs;
     let mut jobs: BTreeMap<_, _> =
         records.iter().map(|job| (job.status.id.clone(), job.status.clone())).collect();
-    for status in yarn.map(Yarn::jobs).transpose()?.unwrap_or_default() {
+    let remote = yarn.map_or(Ok(Vec::new()), Yarn::jobs);
+    for status in remote.iter().flatten() {
         if records.iter().all(|job| job.lost || job.status.id != status.id) {
-            jobs.insert(status.id.clone(), status);
+            jobs.insert(status.id.clone(), status.clone());
         }
     }
     let mut jobs: Vec<_> = jobs.into_values().filter(|status| all || !status.state.is_complete()).collect();
     jobs.sort_by_key(|status| Reverse(status.submitted));
     let row = |[id, name, state, start, priority, map, reduce]: [&str; 7]| {
-        format!("\n{id:>26}\t{name:>20}\t{state:>10}\t{start:>14}\t{priority:>10}\t{map:>5}\t{reduce:>6}")
+        format!("\n{id:>28}\t{name:>20}\t{state:>10}\t{start:>14}\t{priority:>10}\t{map:>5}\t{reduce:>6}")
     };
     let mut text = format!("Total jobs:{}", jobs.len());
     text += &row(["JobId", "JobName", "State", "StartTime", "Priority", "Map", "Reduce"]);
@@ -99,7 +100,8 @@ fn list(history: &History, yarn: Option<&Yarn>, all: bool) -> Result<ExitCode> {
             &percent(status.reduce_progress.into()),
         ]);
     }
-    print(text)
+    let code = print(text)?;
+    remote.map(|_| code).context("listed only the jobs on record here")
 }
 
 fn status(job: &Job) -> String {

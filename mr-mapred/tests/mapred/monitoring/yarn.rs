@@ -152,6 +152,16 @@ fn what_the_cluster_does_not_know_is_not_made_up() {
 }
 
 #[test]
+fn records_are_listed_without_the_resource_manager() {
+    let cluster = Cluster::new("FAILED", Duration::ZERO);
+    cluster.home.says(JOB, 0, "completed");
+    let address = format!("{}/other", cluster.server.server_addr());
+    for said in ["Total jobs:1\n", "SUCCEEDED", "only the jobs on record here", &address] {
+        cluster.says(&format!("job -list all -D yarn.resourcemanager.webapp.address={address}"), 1, said);
+    }
+}
+
+#[test]
 fn a_job_has_not_succeeded_until_it_is_published() {
     let (cluster, status) = (Cluster::new("SUCCEEDED", Duration::ZERO), format!("job -status {ID}"));
     cluster.write_ready_folder(None);
