@@ -1,6 +1,7 @@
 //! One binary, many programs.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use super::options::{owned, take_option};
 use crate::{Configuration, GenericOptions, Tool, ToolRunner, Usage, closest_name};
@@ -126,6 +127,8 @@ impl<'a> ProgramDriver<'a> {
         let width = self.programs.iter().map(|listed| listed.name.len()).max().unwrap_or(0);
         let lines =
             self.programs.iter().map(|listed| format!("\n  {:width$}  {}", listed.name, listed.description));
-        format!("PROGRAM [generic options] [arguments]\n\nPrograms:{}", lines.collect::<String>())
+        let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+        let binary = path.file_name().unwrap_or_default().display();
+        format!("{binary} PROGRAM [generic options] [arguments]\n\nPrograms:{}", lines.collect::<String>())
     }
 }

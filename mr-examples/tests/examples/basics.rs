@@ -1,5 +1,7 @@
 //! wordcount, calculatesum, recordcounter and secondarysort.
 
+use std::process::Command;
+
 use crate::sandbox::Sandbox;
 
 #[test]
@@ -94,7 +96,12 @@ fn completions_name_the_programs() {
     }
     let ask = "COMP_WORDS=(mr-examples tera); COMP_CWORD=1; _mr_examples; echo ${COMPREPLY[@]}";
     let script = sandbox.run("completions bash").stdout + ask;
-    let offered = std::process::Command::new("bash").args(["-c", &script]).output().unwrap().stdout;
+    let offered = Command::new("bash").args(["-c", &script]).output().unwrap().stdout;
     assert_eq!(offered, b"teragen terasort teravalidate\n");
     sandbox.fails(2, "completions csh", "bash|zsh|fish");
+}
+
+#[test]
+fn usage_names_the_binary() {
+    Sandbox::new().fails(2, "wordcuont", "Usage: mr-examples PROGRAM [generic options]");
 }
