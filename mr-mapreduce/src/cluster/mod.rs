@@ -14,6 +14,7 @@ mod slots;
 mod unit;
 mod worker;
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -126,9 +127,23 @@ pub fn file_systems(conf: &Configuration) -> Result<Arc<dyn FileSystem>> {
     Ok(Arc::new(FileSystems::new(conf.expanded()?)))
 }
 
-/// Unique on this machine: the time and the process make the tracker's name, which tools expect to be digits.
+/// The tracker's name is the second and nine random digits, as tools expect it to fit a Java `long`.
+///
+/// A process id would not do: containers that share a folder often have the same one.
 pub(crate) fn new_job_id() -> JobId {
     static LAST: AtomicU32 = AtomicU32::new(0);
-    let tracker = format!("{}{:07}", now_micros() / 1_000_000, std::process::id());
+    let random = RandomState::new().hash_one(std::process::id()) % 1_000_000_000;
+    let tracker = format!("{}{random:09}", now_micros() / 1_000_000);
     JobId::new(&tracker, LAST.fetch_add(1, Relaxed) + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_same_second_and_process_id_make_different_trackers() {
+        let trackers = [(); 3].map(|()| new_job_id().tracker().parse::<i64>().unwrap());
+        assert!(trackers[0] != trackers[1] && trackers[1] != trackers[2], "{trackers:?}");
+    }
 }
