@@ -105,3 +105,24 @@ fn completions_name_the_programs() {
 fn usage_names_the_binary() {
     Sandbox::new().fails(2, "wordcuont", "Usage: mr-examples PROGRAM [generic options]");
 }
+
+#[test]
+#[cfg(feature = "hdfs")]
+fn ctrl_c_does_not_wait_for_a_listing() {
+    use std::time::{Duration, Instant};
+
+    let (sandbox, silent) = (Sandbox::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let input = format!("hdfs://{}/in", silent.local_addr().unwrap());
+    let line = format!("wordcount -D mr.task.isolation=process -D hadoop.tmp.dir=. {input} out");
+    let mut job = sandbox.command(&line).stderr(std::process::Stdio::null()).spawn().unwrap();
+    let (sender, connections) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(silent.accept().unwrap()));
+    let (_unanswered, start) = (connections.recv_timeout(Duration::from_secs(30)).unwrap(), Instant::now());
+    assert!(Command::new("kill").args(["-INT", &job.id().to_string()]).status().unwrap().success());
+    while job.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(10) {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    job.kill().unwrap();
+    assert_eq!(job.wait().unwrap().code(), Some(130));
+    assert_eq!(sandbox.list("."), [""; 0]);
+}

@@ -1,13 +1,13 @@
 //! The thread that takes one job from its splits to its commit.
 
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{Receiver, channel};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::batches::batches;
 use super::handle::Event;
-use super::shutdown::ActiveJob;
+use super::shutdown::{self, ActiveJob};
 use super::slots::Slots;
 use super::worker::Executor;
 use super::{Cluster, JobHandle, phase};
@@ -34,8 +34,8 @@ pub(super) fn start(cluster: &Cluster, job: &Job, context: JobContext) -> Result
     let active = ActiveJob::begin()?;
     let executor = Arc::new(Executor::new(job, &context, cluster.resources)?);
     let cutting = context.with_splitting(splitting(job, &context));
-    let (committer, splits) =
-        catch_panic(|| Ok((job.plan.committer(&context)?, job.plan.splits(&cutting)?)))?;
+    let committer = catch_panic(|| job.plan.committer(&context))?;
+    let splits = list_splits(job, &cutting)?;
     let (handle, events) =
         JobHandle::new(context.job_id().clone(), job.conf(), splits.len(), context.reducers())?;
     let combined = job.plan.has_combiner() && context.reducers() > 0;
@@ -61,6 +61,20 @@ pub(super) fn start(cluster: &Cluster, job: &Job, context: JobContext) -> Result
     });
     spawned.inspect_err(|_| cluster.slots.set_waiting(&handle, false))?;
     Ok(handle)
+}
+
+/// Lists on a thread, which Ctrl-C leaves behind: a file system may take any time to answer.
+pub(crate) fn list_splits(job: &Job, context: &JobContext) -> Result<Vec<Split>> {
+    let (plan, shared, (sender, splits)) = (Arc::clone(&job.plan), context.clone(), channel());
+    let list = move || sender.send(catch_panic(move || plan.splits(&shared))).is_ok();
+    std::thread::Builder::new().name("splits".into()).stack_size(phase::STACK_BYTES).spawn(list)?;
+    while shutdown::signal().is_none() {
+        if let Ok(splits) = splits.recv_timeout(phase::TICK) {
+            return splits;
+        }
+    }
+    context.remove_scratch();
+    bail!("interrupted")
 }
 
 fn splitting(job: &Job, context: &JobContext) -> Splitting {

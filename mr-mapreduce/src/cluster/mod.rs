@@ -27,7 +27,7 @@ pub use handle::JobHandle;
 pub use report::{AttemptReport, JobPriority, JobReport, JobStatus, State, TaskReport};
 use slots::Slots;
 #[cfg(feature = "yarn")]
-pub(crate) use {batches::batches, driver::zero_counters};
+pub(crate) use {batches::batches, driver::list_splits, driver::zero_counters};
 
 use crate::cache::LocalCache;
 use crate::engine::memory::Budget;

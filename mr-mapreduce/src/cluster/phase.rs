@@ -24,7 +24,7 @@ pub(super) const GRACE: Duration = Duration::from_secs(2);
 /// Less work than this is done before another attempt has filled its tables.
 const WORTH_SHARING: Duration = Duration::from_millis(30);
 /// User code that recurses gets the room it would have on a main thread.
-const STACK_BYTES: usize = 8 << 20;
+pub(super) const STACK_BYTES: usize = 8 << 20;
 
 struct Phase<'a> {
     driver: &'a mut Driver,

@@ -11,6 +11,7 @@ use super::driver::Driver;
 use super::folder::{JobFolder, Outline};
 use super::placement::Placement;
 use super::{Yarn, submit};
+use crate::cluster::list_splits;
 use crate::cluster::shutdown::ActiveJob;
 use crate::error::catch_panic;
 use crate::job::Recipe;
@@ -27,8 +28,8 @@ pub(crate) fn start(yarn: &Arc<Yarn>, job: &Job, context: JobContext) -> Result<
     let recipe = Recipe::of(job)?;
     let containers = yarn.containers_for(job.conf())?;
     yarn.prepare_home()?;
-    let (mut committer, splits) =
-        catch_panic(|| Ok((job.plan.committer(&context)?, job.plan.splits(&context)?)))?;
+    let mut committer = catch_panic(|| job.plan.committer(&context))?;
+    let splits = list_splits(job, &context)?;
     let (maps, reducers, folder) = (splits.len(), context.reducers(), yarn.folder(context.job_id())?);
     let standard = (committer.as_ref() as &dyn Any).downcast_ref::<FileOutputCommitter>();
     let (output, mark_success) = standard.map(FileOutputCommitter::target).unzip();
