@@ -15,10 +15,10 @@ use super::file_systems;
 use super::phase::GRACE;
 use crate::cache::LocalCache;
 use crate::engine::memory::Budget;
-use crate::error::catch_panic;
+use crate::error::{catch_panic, permanent};
 use crate::job::Recipe;
 use crate::settings::{Resources, Settings};
-use crate::task::{Assignment, Failure, JobParts, Live, LiveState, Outcome, Scratch};
+use crate::task::{Assignment, JobParts, Live, LiveState, Outcome, Scratch};
 use crate::{Job, JobContext, JobId, TaskAttemptId};
 
 /// The only argument of a task process.
@@ -72,7 +72,7 @@ pub(crate) fn serve() -> Result<()> {
     for running in attempts {
         let outcome = match &job {
             Ok((job, context)) => running.0.run(job.plan.as_ref(), context, &running.1),
-            Err(message) => Err(Failure { message: message.clone(), permanent: true }),
+            Err(message) => Err(permanent(message).into()),
         };
         // The process may be killed as soon as it has replied.
         std::io::stdout().flush()?;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 
 use super::attempt::Attempt;
 use super::driver::Driver;
@@ -14,7 +14,7 @@ use super::unit::Unit;
 use super::{AttemptReport, State};
 use crate::engine::run::Segment;
 use crate::error::catch_panic;
-use crate::task::{Assignment, Failure, Outcome, Work, now_micros};
+use crate::task::{Assignment, Outcome, Work, now_micros};
 use crate::{JobCounter, TaskAttemptId, TaskId, TaskType};
 
 /// How often attempts are asked to report.
@@ -152,11 +152,12 @@ impl Phase<'_> {
     fn settle(&mut self, place: usize, outcome: Outcome) -> Result<()> {
         let Some(attempt) = self.take_running(place) else { return Ok(()) };
         let outcome = match outcome {
-            _ if attempt.timed_out => Err(Failure { message: self.timed_out(), permanent: false }),
+            _ if attempt.timed_out => Err(anyhow!(self.timed_out()).into()),
             outcome => outcome,
         };
         let (task, record) = attempt.whereabouts();
-        if self.units[attempt.unit].concludes_trial(outcome.is_err().then_some(record)) {
+        let is_verdict = !outcome.as_ref().is_err_and(|failure| failure.from_system);
+        if is_verdict && self.units[attempt.unit].concludes_trial(outcome.is_err().then_some(record)) {
             self.close(&attempt, State::Killed, None);
         } else {
             match outcome {

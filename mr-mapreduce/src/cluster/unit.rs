@@ -52,7 +52,8 @@ impl Unit {
     pub(super) fn count_failure(&mut self, task: &TaskId, failure: &Failure, record: u64) -> Result<()> {
         let times = *self.failures.entry(task.clone()).and_modify(|times| *times += 1).or_insert(1);
         let is_last = failure.permanent || times >= self.retries.max_attempts;
-        let should_search = is_last || times >= self.retries.attempts_before_skipping;
+        let should_search =
+            !failure.from_system && (is_last || times >= self.retries.attempts_before_skipping);
         if should_search && self.search.as_mut().is_some_and(|search| search.start(record)) || !is_last {
             return Ok(());
         }

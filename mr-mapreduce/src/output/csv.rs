@@ -73,8 +73,10 @@ impl io::Write for Stream {
 
 impl<V: Serialize> RecordWriter<NullWritable, V> for csv::Writer<Stream> {
     fn write(&mut self, _: &NullWritable, value: &V) -> Result<()> {
-        self.serialize(value)
-            .map_err(|error| if error.is_io_error() { Error::from(error) } else { permanent(error) })
+        // A `csv::Error` does not give its cause, and a disk's failure must be seen as one.
+        self.serialize(value).map_err(|error| {
+            if error.is_io_error() { Error::from(io::Error::from(error)) } else { permanent(error) }
+        })
     }
 
     fn close(self: Box<Self>) -> Result<()> {

@@ -37,11 +37,15 @@ pub(crate) type Outcome = Result<Vec<Segment>, Failure>;
 pub(crate) struct Failure {
     pub(crate) message: String,
     pub(crate) permanent: bool,
+    /// The disk, the network or the operating system failed, for which no record is to blame.
+    pub(crate) from_system: bool,
 }
 
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
-        Self { message: format!("{error:#}"), permanent: is_permanent(&error) }
+        let permanent = is_permanent(&error);
+        let from_system = !permanent && error.chain().any(|cause| cause.is::<std::io::Error>());
+        Self { message: format!("{error:#}"), permanent, from_system }
     }
 }
 

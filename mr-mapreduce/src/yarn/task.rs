@@ -67,7 +67,7 @@ pub(crate) fn serve() -> Result<()> {
             }
             uplink.done()
         }
-        Err(Failure { message, permanent }) => {
+        Err(Failure { message, permanent, .. }) => {
             let message = assignment.work.explain(state.current, &message);
             (report.state, report.error) = (State::Failed, Some(message.clone()));
             let note = Note { report, permanent, wrote: Vec::new() };

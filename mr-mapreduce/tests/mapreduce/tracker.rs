@@ -366,6 +366,20 @@ fn nothing_is_skipped_for_a_failure_that_no_record_causes() {
 }
 
 #[test]
+fn nothing_is_skipped_for_a_failing_disk() {
+    // Only the long record needs a spill. A bad one before it starts the search first.
+    for first in ["good", "bad"] {
+        let mut sandbox = sandbox(&[&format!("{first}\n{}\nlast\n", "x".repeat(100_000))]);
+        sandbox.conf.set("mapreduce.map.skip.maxrecords", 1);
+        sandbox.conf.set("mr.memory", "16k");
+        sandbox.conf.set("mapreduce.cluster.local.dir", "/dev/null/scratch");
+        let picky = |line: &Text, _: &mut Lines| if *line == "bad" { Err(anyhow!("no")) } else { Ok(()) };
+        let error = error_of(job(&sandbox, picky), &sandbox);
+        assert!(error.contains("cannot create a folder in /dev/null/scratch"), "{error}");
+    }
+}
+
+#[test]
 fn an_idle_slot_takes_over_splits_unless_that_could_change_the_result() {
     fn attempts<V: Writable>(
         combiner: impl Reducer<Text, V, KeyOut = Text, ValueOut = V>,
