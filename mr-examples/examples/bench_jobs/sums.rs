@@ -47,6 +47,7 @@ pub(crate) fn by_user_and_day(conf: &Configuration) -> Result<Job> {
     Job::builder(conf, "composite key")
         .input(TextInputFormat)
         .mapper(map_fn(parse))
+        .even_splits()
         .combiner(Sum)
         .reducer(Sum)
         .output(TextOutputFormat)
@@ -103,5 +104,5 @@ fn by_user(conf: &Configuration, format: impl InputFormat<Key = NullWritable, Va
         cx.write(&event.user, event.amount)
     };
     let mapped = Job::builder(conf, "sum by user").input(format).mapper(map_fn(amount));
-    mapped.combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
+    mapped.even_splits().combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
 }

@@ -40,7 +40,7 @@ pub trait Mapper<K, V>: Clone + Send + 'static {
     /// The type of the values it emits.
     type ValueOut: Writable;
 
-    /// Set if nothing carries over from one record to the next, so that it cannot matter where splits begin.
+    /// Set by the stock mappers that look at nothing but their record. Even a plain function could ask for its split.
     #[doc(hidden)]
     const IS_STATELESS: bool = false;
 
@@ -93,7 +93,6 @@ where
 {
     type KeyOut = KO;
     type ValueOut = VO;
-    const IS_STATELESS: bool = size_of::<F>() == 0;
 
     #[inline(always)]
     fn map(&mut self, key: &K, value: &V, cx: &mut Context<KO, VO>) -> Result<()> {

@@ -11,7 +11,7 @@ pub(crate) enum Splitting {
     #[default]
     Hadoop,
     Even,
-    /// While each of Hadoop's splits has a slot to itself, an inexact combiner gives Hadoop's bytes.
+    /// While each of Hadoop's splits has a slot to itself, a float sum is added in Hadoop's order.
     EvenIfBatched,
 }
 

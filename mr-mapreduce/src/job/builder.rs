@@ -139,8 +139,8 @@ impl<K: Writable, V: Writable, KO: Writable, VO: Writable> Stages<K, V, KO, VO> 
     /// Lets files be cut into equal splits, enough to keep every slot busy, in place of Hadoop's 32 MB.
     ///
     /// Call it if the result does not depend on where splits begin or how many there are. It goes without
-    /// saying for a stock format with a stock mapper, or with a closure that captures nothing. A job without
-    /// reducers, or on YARN, keeps Hadoop's splits, and `mr.splits` overrules it.
+    /// saying for a stock format, mapper and partitioner. `mr.splits` overrules it, and a job without reducers,
+    /// or on YARN, keeps Hadoop's splits.
     pub fn even_splits(mut self) -> Self {
         self.mapping.asks_for_even_splits = true;
         self

@@ -23,17 +23,12 @@ fn input(conf: &Configuration) -> mr_mapreduce::InputStage<KeyValueTextInputForm
 }
 
 fn stateless(conf: &Configuration) -> Result<Job> {
-    let count = map_fn(|key: &Text, _: &Text, cx: &mut Counts| cx.write(key, 1));
-    input(conf).mapper(count).combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
+    input(conf).mapper(TokenCounter).combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
 }
 
-/// Numbers the lines of its split.
-fn numbering() -> impl Mapper<Text, Text, KeyOut = Text, ValueOut = LongWritable> {
-    let mut number = 0;
-    map_fn(move |key: &Text, _: &Text, cx: &mut Counts| {
-        number += 1;
-        cx.write(key, number)
-    })
+fn split_start(key: &Text, _: &Text, cx: &mut Counts) -> Result<()> {
+    let start = cx.split().and_then(Split::file).context("no file")?.start;
+    cx.write(key, start as i64)
 }
 
 #[test]
@@ -50,10 +45,10 @@ fn a_stateless_job_uses_every_slot_unless_a_setting_says_otherwise() {
 
 #[test]
 fn a_mapper_or_partitioner_that_could_tell_keeps_hadoops_splits_unless_asked() {
-    let stateful = |conf: &_| input(conf).mapper(numbering()).reducer(Max);
-    assert_eq!(run(&[], |conf| stateful(conf).output(TextOutputFormat).build()).0, 1);
-    assert_eq!(run(&[], |conf| stateful(conf).even_splits().output(TextOutputFormat).build()).0, 4);
-    assert_eq!(run(&[("mr.splits", "even")], |conf| stateful(conf).output(TextOutputFormat).build()).0, 4);
+    let curious = |conf: &_| input(conf).mapper(map_fn(split_start)).reducer(Max);
+    assert_eq!(run(&[], |conf| curious(conf).output(TextOutputFormat).build()).0, 1);
+    assert_eq!(run(&[], |conf| curious(conf).even_splits().output(TextOutputFormat).build()).0, 4);
+    assert_eq!(run(&[("mr.splits", "even")], |conf| curious(conf).output(TextOutputFormat).build()).0, 4);
 
     let partitioned = |conf: &_| {
         input(conf).mapper(Identity).partitioner(|_: &Text, _: &Text, _| 0).output(TextOutputFormat).build()
@@ -65,7 +60,7 @@ fn a_mapper_or_partitioner_that_could_tell_keeps_hadoops_splits_unless_asked() {
 fn a_float_sum_over_one_of_hadoops_splits_is_added_in_hadoops_order() {
     let (maps, output) = run(&[], |conf| {
         let tenths = map_fn(|_: &Text, _: &Text, cx: &mut Context<NullWritable, f64>| cx.write((), 0.1));
-        input(conf).mapper(tenths).combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
+        input(conf).mapper(tenths).even_splits().combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
     });
     let in_order: f64 = std::iter::repeat_n(0.1, 4300).sum();
     assert_eq!((maps, output), (1, vec![format!("{in_order}\n").into_bytes()]));
