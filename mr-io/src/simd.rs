@@ -143,6 +143,14 @@ pub(crate) fn match_mask<const N: usize>(bytes: &[u8], wanted: [u8; N]) -> u64 {
 #[cfg(target_arch = "x86_64")]
 type Block = [std::arch::x86_64::__m128i; 4];
 
+/// Among AVX instructions, as with `-C target-cpu=native`, the old encoding makes the processor wait.
+#[cfg(target_arch = "x86_64")]
+macro_rules! unaligned_load {
+    () => {
+        cfg_select! { target_feature = "avx" => "vmovdqu", _ => "movdqu" }
+    };
+}
+
 /// The 64 bytes at the start of `bytes`. Those past its end are arbitrary, and callers must drop them.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
@@ -152,10 +160,10 @@ fn load_block(bytes: &[u8]) -> Option<Block> {
     // SAFETY: `readable` has shown that the loads cannot fault, and being assembly they break no aliasing rule.
     unsafe {
         std::arch::asm!(
-            "movdqu {a}, [{start}]",
-            "movdqu {b}, [{start} + 16]",
-            "movdqu {c}, [{start} + 32]",
-            "movdqu {d}, [{start} + 48]",
+            concat!(unaligned_load!(), " {a}, [{start}]"),
+            concat!(unaligned_load!(), " {b}, [{start} + 16]"),
+            concat!(unaligned_load!(), " {c}, [{start} + 32]"),
+            concat!(unaligned_load!(), " {d}, [{start} + 48]"),
             start = in(reg) start,
             a = out(xmm_reg) a,
             b = out(xmm_reg) b,
