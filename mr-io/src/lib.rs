@@ -15,6 +15,7 @@ pub mod vint;
 mod wire;
 mod writable;
 
+pub use error::{cut_short, is_damage};
 pub use record::{Desc, Record};
 pub use types::*;
 pub use writable::{Writable, WritableComparable};

@@ -61,5 +61,5 @@ pub(crate) fn read_as<T: TryFrom<i64>>(input: &mut &[u8]) -> io::Result<T> {
 
 #[cold]
 fn cut_short() -> io::Error {
-    io::Error::new(io::ErrorKind::UnexpectedEof, "the data ends inside a variable-length integer")
+    crate::cut_short("the data ends inside a variable-length integer")
 }

@@ -150,5 +150,5 @@ pub(crate) fn java_length(length: usize) -> io::Result<i32> {
 #[cold]
 fn cut_short(needed: usize, left: usize) -> io::Error {
     let message = format!("the data ends inside a value: it needs {needed} more bytes and {left} are left");
-    io::Error::new(io::ErrorKind::UnexpectedEof, message)
+    crate::cut_short(message)
 }

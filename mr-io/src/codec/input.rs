@@ -63,7 +63,7 @@ impl<R: BufRead> Input<R> {
 #[cold]
 pub(super) fn truncated(codec: Codec, offset: u64) -> io::Error {
     let message = format!("{} data is truncated: it ends early at offset {offset}", codec.name());
-    io::Error::new(ErrorKind::UnexpectedEof, message)
+    crate::cut_short(message)
 }
 
 #[cold]

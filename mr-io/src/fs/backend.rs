@@ -1,6 +1,10 @@
-//! What a real file system offers beyond the needs of a job.
+//! File systems that a path's scheme can name, and how a program adds one.
 
-use std::io;
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+
+use parking_lot::RwLock;
 
 use super::{FileStatus, FileSystem, Path};
 
@@ -13,19 +17,66 @@ pub enum Access {
     Write,
 }
 
-pub(super) trait Backend: FileSystem {
+/// What commands such as `mr fs` ask of a file system, beyond the needs of a job.
+///
+/// The defaults suit one that has no users and no permissions.
+pub trait Backend: FileSystem {
     /// The user's home directory, which holds the trash.
-    fn home(&self) -> io::Result<Path>;
+    fn home(&self) -> io::Result<Path> {
+        self.qualify(&Path::new("/"))
+    }
 
     /// Creates directories that only their owner may enter.
-    fn mkdirs_private(&self, path: &Path) -> io::Result<()>;
+    fn mkdirs_private(&self, path: &Path) -> io::Result<()> {
+        self.mkdirs(path)
+    }
 
     /// Moves `path` to the trash if the server's own settings turn it on, and says where.
     fn server_trash(&self, _path: &Path) -> io::Result<Option<Path>> {
         Ok(None)
     }
 
-    fn check_access(&self, path: &Path, access: Access) -> io::Result<()>;
+    /// Fails, usually with `PermissionDenied`, unless this user may use `path` in that way.
+    fn check_access(&self, path: &Path, _access: Access) -> io::Result<()> {
+        self.status(path).map(drop)
+    }
 
-    fn copy_attributes(&self, from: &FileStatus, to: &Path) -> io::Result<()>;
+    /// Gives `to` the permissions and times of `from`, as far as this file system keeps any.
+    fn copy_attributes(&self, _from: &FileStatus, to: &Path) -> io::Result<()> {
+        self.status(to).map(drop)
+    }
+}
+
+/// Makes the file system whose root is given, such as `vault://archive/`, from Hadoop's settings.
+pub type Connect = fn(&Path, &HashMap<String, String>) -> io::Result<Arc<dyn Backend>>;
+
+/// Process-wide because a task process has exactly one `main`, which fills it.
+static SCHEMES: RwLock<BTreeMap<String, Connect>> = RwLock::new(BTreeMap::new());
+
+/// Lets every [`FileSystems`](super::FileSystems) of this process reach the paths of `scheme`.
+///
+/// Call it first thing in `main`, so that task processes know the scheme too. `connect` is called
+/// when a path first needs it, once for each authority. It replaces any other file system of that
+/// scheme except `file`, the built-in ones included.
+pub fn register_scheme(scheme: &str, connect: Connect) {
+    SCHEMES.write().insert(scheme.to_ascii_lowercase(), connect);
+}
+
+pub(super) fn connect(root: &Path, settings: &HashMap<String, String>) -> io::Result<Arc<dyn Backend>> {
+    let scheme = root.scheme().unwrap_or_default();
+    let registered = SCHEMES.read().get(scheme).copied();
+    match (registered, scheme) {
+        (Some(connect), _) => connect(root, settings),
+        #[cfg(feature = "hdfs")]
+        (None, "hdfs") => match root.authority() {
+            Some(authority) => Ok(Arc::new(super::hdfs::Hdfs::new(authority, settings)?)),
+            None => Err(super::invalid(
+                "no NameNode is named; write hdfs://HOST:PORT/... or set fs.defaultFS".into(),
+            )),
+        },
+        (None, _) => {
+            let message = format!("this build has no \"{scheme}\" file system");
+            Err(io::Error::new(ErrorKind::Unsupported, message))
+        }
+    }
 }

@@ -4,33 +4,28 @@ use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
-use super::backend::{Access, Backend};
-#[cfg(feature = "hdfs")]
-use super::hdfs::Hdfs;
-use super::{FileStatus, FileSystem, LocalFileSystem, Path, ReadFile, WriteFile};
+use parking_lot::Mutex;
+
+use super::backend::{self, Access, Backend};
+use super::{Extent, FileStatus, FileSystem, LocalFileSystem, Path, ReadFile, Version, WriteFile};
 use super::{invalid, rename_failed, trash};
 
 /// Every file system this build can reach, as one [`FileSystem`].
 ///
 /// A path without a scheme is on `fs.defaultFS`. Nothing connects, and no setting is checked,
-/// until a path needs it. `hdfs:` needs the crate feature `hdfs`; a scheme that cannot be reached
-/// is an error. Clones share their connections.
+/// until a path needs it. `hdfs:` needs the crate feature `hdfs`, and others are added with
+/// [`register_scheme`](super::register_scheme). Clones share their connections.
 #[derive(Clone, Default)]
 pub struct FileSystems {
     settings: Arc<HashMap<String, String>>,
-    /// One client for each authority used so far.
-    #[cfg(feature = "hdfs")]
-    clusters: Arc<parking_lot::Mutex<HashMap<String, Arc<Hdfs>>>>,
+    /// The file systems used so far, by their roots.
+    connected: Arc<Mutex<HashMap<Path, Arc<dyn Backend>>>>,
 }
 
 impl FileSystems {
     /// Takes Hadoop's settings, with variables already expanded.
     pub fn new(settings: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self {
-            settings: Arc::new(settings.into_iter().collect()),
-            #[cfg(feature = "hdfs")]
-            clusters: Arc::default(),
-        }
+        Self { settings: Arc::new(settings.into_iter().collect()), connected: Arc::default() }
     }
 
     /// Moves `path` to the user's trash and says where it went. Does nothing if it is there
@@ -86,33 +81,35 @@ impl FileSystems {
         }
     }
 
-    #[cfg(feature = "hdfs")]
-    fn hdfs(&self, path: &Path) -> io::Result<Arc<Hdfs>> {
-        let root = if path.authority().is_some() { path } else { &self.default_root()? };
-        let Some(authority) = root.authority().filter(|_| root.scheme() == Some("hdfs")) else {
-            return Err(invalid(format!(
-                "{path}: no NameNode is named; write hdfs://HOST:PORT/... or set fs.defaultFS"
-            )));
-        };
-        let mut clusters = self.clusters.lock();
-        if !clusters.contains_key(authority) {
-            clusters.insert(authority.to_owned(), Arc::new(Hdfs::new(authority, &self.settings)?));
+    /// The root of the file system that holds `path`. What the path leaves out is that of `fs.defaultFS`.
+    fn root_of(&self, path: &Path) -> io::Result<Path> {
+        if path.authority().is_some() {
+            return Ok(path.join("/"));
         }
-        Ok(clusters[authority].clone())
+        let default = self.default_root()?;
+        let is_default = path.scheme().is_none() || path.scheme() == default.scheme();
+        Ok(if is_default { &default } else { path }.join("/"))
     }
 
     fn route(&self, path: &Path) -> io::Result<Arc<dyn Backend>> {
-        let root = if path.scheme().is_some() { path } else { &self.default_root()? };
-        match root.scheme().unwrap_or_default() {
-            "file" => Ok(Arc::new(self.local()?)),
-            #[cfg(feature = "hdfs")]
-            "hdfs" => Ok(self.hdfs(path)?),
-            scheme => {
-                let origin = if path.scheme().is_none() { ", which fs.defaultFS names" } else { "" };
-                let message = format!("{path}: this build has no \"{scheme}\" file system{origin}");
-                Err(io::Error::new(ErrorKind::Unsupported, message))
-            }
+        if path.scheme() == Some("file") {
+            return Ok(Arc::new(self.local()?));
         }
+        let root = self.root_of(path)?;
+        if root.scheme() == Some("file") {
+            return Ok(Arc::new(self.local()?));
+        }
+        let mut connected = self.connected.lock();
+        if let Some(fs) = connected.get(&root) {
+            return Ok(Arc::clone(fs));
+        }
+        let fs = backend::connect(&root, &self.settings).map_err(|error| {
+            let is_unknown_default = path.scheme().is_none() && error.kind() == ErrorKind::Unsupported;
+            let origin = if is_unknown_default { ", which fs.defaultFS names" } else { "" };
+            io::Error::new(error.kind(), format!("{path}: {error}{origin}"))
+        })?;
+        connected.insert(root, Arc::clone(&fs));
+        Ok(fs)
     }
 
     /// The one file system that holds both ends of a rename.
@@ -141,6 +138,23 @@ impl FileSystem for FileSystems {
         self.route(path)?.open(path)
     }
 
+    fn open_version(&self, path: &Path, version: &Version) -> io::Result<Box<dyn ReadFile>> {
+        self.route(path)?.open_version(path, version)
+    }
+
+    fn expect_reads(&self, extents: &[Extent], memory: usize) {
+        let mut by_root = HashMap::<Path, Vec<Extent>>::new();
+        for extent in extents.iter().filter(|extent| extent.path.scheme() != Some("file")) {
+            by_root.entry(extent.path.join("/")).or_default().push(extent.clone());
+        }
+        for (root, extents) in &by_root {
+            // Opening the files reports one that cannot be reached.
+            if let Ok(fs) = self.route(root) {
+                fs.expect_reads(extents, memory / by_root.len());
+            }
+        }
+    }
+
     fn create(&self, path: &Path) -> io::Result<Box<dyn WriteFile>> {
         self.route(path)?.create(path)
     }
@@ -151,6 +165,10 @@ impl FileSystem for FileSystems {
 
     fn list(&self, path: &Path) -> io::Result<Vec<FileStatus>> {
         self.route(path)?.list(path)
+    }
+
+    fn list_prefixed(&self, path: &Path, prefix: &[u8]) -> io::Result<Vec<FileStatus>> {
+        self.route(path)?.list_prefixed(path, prefix)
     }
 
     fn mkdirs(&self, path: &Path) -> io::Result<()> {

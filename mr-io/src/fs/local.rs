@@ -1,16 +1,20 @@
 //! The operating system's own files.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::time::UNIX_EPOCH;
 
-use rustix::fs::{CWD, OFlags, RenameFlags};
+use rustix::fs::{CWD, RenameFlags};
 use rustix::io::Errno;
 
 use super::backend::{Access, Backend};
-use super::{FileStatus, FileSystem, Owner, Path, ReadFile, WriteFile};
-use super::{invalid, named, rename_failed, seek_target};
+use super::{FileStatus, FileSystem, Owner, Path, ReadFile, Version, WriteFile};
+use super::{invalid, named, rename_failed};
+
+mod file;
+
+use file::{Reader, Writer};
 
 /// The file system of `file:` paths. It neither writes nor reads `.crc` side files.
 #[derive(Clone, Debug)]
@@ -57,19 +61,11 @@ impl FileSystem for LocalFileSystem {
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn ReadFile>> {
-        at(path, |local| {
-            // Without NONBLOCK, opening a named pipe waits for a writer.
-            let nonblock = OFlags::NONBLOCK.bits().cast_signed();
-            let file = File::options().read(true).custom_flags(nonblock).open(local)?;
-            let metadata = file.metadata()?;
-            if metadata.is_dir() {
-                return Err(ErrorKind::IsADirectory.into());
-            }
-            if !metadata.is_file() && local != "/dev/null" {
-                return Err(invalid("is a pipe or device; save its data to a file first".into()));
-            }
-            Ok(Box::new(Reader { file, path: path.clone(), size: metadata.len(), position: 0 }) as _)
-        })
+        Ok(Box::new(Reader::open(path, None)?))
+    }
+
+    fn open_version(&self, path: &Path, version: &Version) -> io::Result<Box<dyn ReadFile>> {
+        Ok(Box::new(Reader::open(path, Some(version))?))
     }
 
     fn create(&self, path: &Path) -> io::Result<Box<dyn WriteFile>> {
@@ -81,7 +77,7 @@ impl FileSystem for LocalFileSystem {
                 }
                 (result, _) => result?,
             };
-            Ok(Box::new(Writer { file, path: path.clone(), sync_started_to: 0 }) as _)
+            Ok(Box::new(Writer::new(file, path)) as _)
         })
     }
 
@@ -133,10 +129,14 @@ impl FileSystem for LocalFileSystem {
     }
 
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
-        at(path, |local| match File::open(local)?.sync_all() {
-            // Some network and virtual file systems cannot sync a directory.
-            Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(()),
-            result => result,
+        at(path, |local| {
+            let synced = file::open_at_once(local).and_then(|file| file.sync_all());
+            // Some mounts cannot sync a directory, and one that may only be written to cannot be opened.
+            let cannot = [Errno::INVAL, Errno::NOTSUP, Errno::NOSYS, Errno::BADF, Errno::ACCESS, Errno::PERM];
+            match synced.as_ref().err().and_then(Errno::from_io_error) {
+                Some(errno) if cannot.contains(&errno) && !local.is_file() => Ok(()),
+                _ => synced,
+            }
         })
     }
 }
@@ -175,8 +175,8 @@ fn at<'a, T>(path: &'a Path, action: impl FnOnce(&'a std::path::Path) -> io::Res
     action(local(path)?).map_err(|error| named(path, error))
 }
 
-/// For NFS, which lacks `RENAME_NOREPLACE`. A directory can replace only an empty directory, and
-/// a hard link replaces nothing.
+/// For NFS and FUSE mounts, which lack `RENAME_NOREPLACE`. A directory can replace only an empty
+/// directory, and a file replaces only the empty one that reserved its name.
 fn rename_without_flags(from: &std::path::Path, to: &std::path::Path) -> io::Result<()> {
     if fs::symlink_metadata(to).is_ok() {
         Err(ErrorKind::AlreadyExists.into())
@@ -186,76 +186,17 @@ fn rename_without_flags(from: &std::path::Path, to: &std::path::Path) -> io::Res
             _ => error,
         })
     } else {
-        fs::hard_link(from, to)?;
-        fs::remove_file(from)
-    }
-}
-
-struct Reader {
-    file: File,
-    path: Path,
-    size: u64,
-    position: u64,
-}
-
-impl Read for Reader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.file.read_at(buffer, self.position).map_err(|e| named(&self.path, e))?;
-        if read == 0 && !buffer.is_empty() && self.position < self.size {
-            let Self { path, size, position, .. } = self;
-            return Err(io::Error::other(format!(
-                "{path}: the file shrank while it was read: it had {size} bytes, \
-                 and now has none at offset {position}"
-            )));
-        }
-        self.position += read as u64;
-        Ok(read)
-    }
-}
-
-impl Seek for Reader {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.position = seek_target(&self.path, to, self.position, self.size)?;
-        Ok(self.position)
-    }
-}
-
-impl ReadFile for Reader {
-    fn size(&self) -> u64 {
-        self.size
-    }
-}
-
-struct Writer {
-    file: File,
-    path: Path,
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-    sync_started_to: u64,
-}
-
-impl Write for Writer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes).map_err(|error| named(&self.path, error))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl WriteFile for Writer {
-    /// On Linux this advice starts writing dirty pages out, and leaves them in the cache.
-    fn start_sync(&mut self) {
-        #[cfg(target_os = "linux")]
-        if let Ok(end) = self.file.stream_position() {
-            let start = std::mem::replace(&mut self.sync_started_to, end);
-            let _only_a_hint = rustix::fs::fadvise(&self.file, start, None, rustix::fs::Advice::DontNeed);
+        match fs::hard_link(from, to) {
+            Ok(()) => fs::remove_file(from),
+            // There may be no hard links. Any other cause comes up again.
+            Err(_) => rename_over_placeholder(from, to),
         }
     }
+}
 
-    fn finish(self: Box<Self>) -> io::Result<()> {
-        self.file.sync_data().map_err(|error| named(&self.path, error))
-    }
+fn rename_over_placeholder(from: &std::path::Path, to: &std::path::Path) -> io::Result<()> {
+    File::create_new(to)?;
+    fs::rename(from, to).or_else(|error| fs::remove_file(to).and(Err(error)))
 }
 
 #[cfg(test)]
@@ -274,7 +215,11 @@ mod tests {
             let error = rename_without_flags(&path(from), &path(to)).unwrap_err();
             assert_eq!(error.kind(), ErrorKind::AlreadyExists);
         }
-        rename_without_flags(&path("a/1"), &path("b/1"))?;
+        let error = rename_over_placeholder(&path("a/1"), &path("b/2")).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::AlreadyExists);
+        assert!(rename_over_placeholder(&path("a/none"), &path("a/3")).is_err() && !path("a/3").exists());
+        rename_over_placeholder(&path("a/1"), &path("a/3"))?;
+        rename_without_flags(&path("a/3"), &path("b/1"))?;
         rename_without_flags(&path("b"), &path("c"))?;
         assert_eq!(fs::read(path("c/1"))?, b"a/1");
         assert_eq!(fs::read(path("c/2"))?, b"b/2");

@@ -26,25 +26,43 @@ mod local;
 mod path;
 mod pattern;
 mod trash;
+mod version;
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::time::SystemTime;
+use std::ops::Range;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::error::at as named;
 
-pub use backend::Access;
+pub use backend::{Access, Backend, Connect, register_scheme};
 pub use file_systems::FileSystems;
 pub use glob::glob;
 pub use local::LocalFileSystem;
 pub use path::Path;
+pub use version::{Extent, Version};
 
 /// A tree of files. Every error names its path and keeps its [`io::ErrorKind`].
+///
+/// Jobs retry what failed, unless the kind is `InvalidData` or `InvalidInput`, so a failing network
+/// or disk must not give those. [`register_scheme`] adds a file system to a program.
 pub trait FileSystem: Send + Sync {
     /// The absolute form of `path`, with its scheme. The path need not exist.
     fn qualify(&self, path: &Path) -> io::Result<Path>;
 
     /// Opens a file to read.
     fn open(&self, path: &Path) -> io::Result<Box<dyn ReadFile>>;
+
+    /// Opens a file whose reads give the bytes of `version` or fail with [`Version::outdated`].
+    ///
+    /// By default the version is compared once, which is enough where an open file keeps its contents.
+    fn open_version(&self, path: &Path, version: &Version) -> io::Result<Box<dyn ReadFile>> {
+        let file = self.open(path)?;
+        if self.status(path)?.version() == *version { Ok(file) } else { Err(version.outdated(path)) }
+    }
+
+    /// Says that these extents will be read, about in this order. A file system with long delays
+    /// fetches them ahead of their readers, into at most `memory` bytes.
+    fn expect_reads(&self, _extents: &[Extent], _memory: usize) {}
 
     /// Creates a file and its missing parents. A taken name is `AlreadyExists`.
     fn create(&self, path: &Path) -> io::Result<Box<dyn WriteFile>>;
@@ -64,6 +82,13 @@ pub trait FileSystem: Send + Sync {
     /// A directory's entries, sorted by the bytes of their names. A file is `NotADirectory`.
     fn list(&self, path: &Path) -> io::Result<Vec<FileStatus>>;
 
+    /// Those of a directory's entries whose names start with `prefix`.
+    fn list_prefixed(&self, path: &Path, prefix: &[u8]) -> io::Result<Vec<FileStatus>> {
+        let mut entries = self.list(path)?;
+        entries.retain(|entry| entry.path.name().as_encoded_bytes().starts_with(prefix));
+        Ok(entries)
+    }
+
     /// Creates a directory and its missing parents. It may exist already.
     fn mkdirs(&self, path: &Path) -> io::Result<()>;
 
@@ -79,7 +104,7 @@ pub trait FileSystem: Send + Sync {
     /// A missing path is `NotFound`.
     fn delete(&self, path: &Path, recursive: bool) -> io::Result<()>;
 
-    /// Makes a directory's entries survive a power cut.
+    /// Makes a directory's entries, or a file that another program wrote, survive a power cut.
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
 }
 
@@ -87,6 +112,10 @@ pub trait FileSystem: Send + Sync {
 pub trait ReadFile: Read + Seek + Send {
     /// The length in bytes when the file was opened. Ending sooner is an error.
     fn size(&self) -> u64;
+
+    /// Says that only these ranges will be read next, as the columns of a table are. A file system
+    /// with long delays fetches them together, and from now on reads ahead no further.
+    fn will_read(&mut self, _ranges: &[Range<u64>]) {}
 }
 
 /// A file open for writing. It is not buffered.
@@ -126,6 +155,28 @@ pub struct FileStatus {
 }
 
 impl FileStatus {
+    /// A file that anyone may use, with 32 MB blocks and no times. Set whatever else is known.
+    pub fn file(path: Path, len: u64) -> Self {
+        Self {
+            path,
+            len,
+            is_dir: false,
+            is_symlink: false,
+            block_size: 32 << 20,
+            replication: 1,
+            modified: UNIX_EPOCH,
+            accessed: UNIX_EPOCH,
+            permissions: 0o666,
+            owner: Owner::Name(String::new()),
+            group: Owner::Name(String::new()),
+        }
+    }
+
+    /// Like [`file`](Self::file), for a directory.
+    pub fn directory(path: Path) -> Self {
+        Self { is_dir: true, permissions: 0o777, ..Self::file(path, 0) }
+    }
+
     /// Fails if this is a link to a directory above it, which a recursive walk must not enter.
     pub fn refuse_loop(&self) -> io::Result<()> {
         let Some(link) = self.path.to_local().filter(|_| self.is_symlink) else { return Ok(()) };

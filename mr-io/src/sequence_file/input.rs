@@ -141,5 +141,5 @@ impl<R: Read + Seek> Input<R> {
 #[cold]
 fn cut_short(needed: usize, left: u64) -> io::Error {
     let message = format!("the file is cut short or damaged: {needed} bytes are needed and {left} are left");
-    io::Error::new(io::ErrorKind::UnexpectedEof, message)
+    crate::cut_short(message)
 }

@@ -21,8 +21,7 @@ pub fn value_len(bytes: &[u8]) -> io::Result<Option<usize>> {
 
 /// The whole value at the front of `bytes`.
 pub(super) fn first_value(bytes: &[u8]) -> io::Result<&[u8]> {
-    let cut_short =
-        || io::Error::new(io::ErrorKind::UnexpectedEof, "the data ends inside a typed bytes value");
+    let cut_short = || crate::cut_short("the data ends inside a typed bytes value");
     Ok(&bytes[..value_len(bytes)?.ok_or_else(cut_short)?])
 }
 

@@ -75,6 +75,15 @@ fn check_contract(fs: &FileSystems, root: &Path) {
         assert_eq!(byte[0], data[start]);
     }
 
+    let version = fs.status(&path("e/small")).unwrap().version();
+    let read_version = || fs.open_version(&path("e/small"), &version)?.read_to_end(&mut Vec::new());
+    assert_eq!(read_version().unwrap(), 5);
+    fs.delete(&path("e/small"), false).unwrap();
+    // Some file systems tell versions apart by a coarse clock.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    write(fs, &path("e/small"), b"other");
+    assert!(read_version().unwrap_err().to_string().contains("changed after it was listed"));
+
     let listed = fs.list(&path("d")).unwrap().into_iter().map(|status| (status.path, status.len));
     assert!(listed.eq([(path("d/B, 50% [1]"), 0), (path("d/big"), 3_000_000)]));
     assert_eq!(glob(fs, &path("{d,e}/[a-z]*")).unwrap().len(), 2);
@@ -125,9 +134,30 @@ fn a_file_that_shrinks_is_an_error() {
 }
 
 #[test]
+fn a_version_holds_for_as_long_as_the_file_is_read() {
+    let (fs, folder) = (FileSystems::default(), tempfile::tempdir().unwrap());
+    let path = Path::from(folder.path()).join("log");
+    write(&fs, &path, b"0123456789");
+    let listed = fs.status(&path).unwrap();
+    let mut file = fs.open_version(&path, &listed.version()).unwrap();
+    file.read_exact(&mut [0; 5]).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    std::fs::write(path.path(), "abcdefghij").unwrap();
+    assert!(mr_io::is_damage(&file.read(&mut [0; 5]).unwrap_err()));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_whose_size_says_nothing_has_no_version_to_read() {
+    let (fs, path) = (FileSystems::default(), Path::new("/proc/filesystems"));
+    let error = fs.open_version(&path, &fs.status(&path).unwrap().version()).err().unwrap();
+    assert!(error.to_string().contains("not of its stated size"), "{error}");
+}
+
+#[test]
 fn settings_choose_the_file_system() {
     let (here, bare) = (Path::from(std::env::current_dir().unwrap()), Path::new("."));
-    let elsewhere = file_systems("fs.defaultFS", "s3a://bucket");
+    let elsewhere = file_systems("fs.defaultFS", "gs://bucket");
     assert_eq!(elsewhere.status(&bare).unwrap_err().kind(), ErrorKind::Unsupported);
     assert_eq!(elsewhere.status(&here).unwrap().block_size, 32 << 20);
     assert_eq!(file_systems("fs.local.block.size", "100").status(&bare).unwrap().block_size, 100);
