@@ -11,7 +11,6 @@ pub(crate) fn count_words(conf: &Configuration) -> Result<Job> {
         .mapper(map_fn(|_: &LongWritable, line: &Text, cx: &mut Context<Text, LongWritable>| {
             line.words().try_for_each(|word| cx.write(word, 1))
         }))
-        .even_splits()
         .combiner(add.clone())
         .reducer(add)
         .output(TextOutputFormat)
@@ -56,7 +55,6 @@ pub(crate) fn invert(conf: &Configuration) -> Result<Job> {
     Job::builder(conf, "inverted index")
         .input(KeyValueTextInputFormat)
         .mapper(map_fn(postings))
-        .even_splits()
         .reducer(reduce_fn(listing))
         .output(TextOutputFormat)
         .build()

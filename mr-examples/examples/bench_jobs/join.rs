@@ -30,7 +30,6 @@ pub(crate) fn job(conf: &Configuration) -> Result<Job> {
     Job::builder(conf, "join")
         .input(KeyValueTextInputFormat)
         .mapper(map_fn(tag))
-        .even_splits()
         .partitioner(|key: &Key, _: &Text, partitions: usize| hash_partition(&key.0, partitions))
         .group_by(|a, b| a.0.cmp(&b.0))
         .reducer(reduce_fn(join))

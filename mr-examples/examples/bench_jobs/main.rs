@@ -7,11 +7,14 @@ mod pagerank;
 mod pagerank_ranks;
 mod sorts;
 mod sums;
+mod workloads;
 
 use std::process::ExitCode;
 
 use mr_mapreduce::JobFn;
 use mr_mapreduce::prelude::*;
+
+use crate::workloads::{distinct, pairs, pricing, revenue, shipping, stations};
 
 fn main() -> ExitCode {
     let programs = ProgramDriver::new()
@@ -39,6 +42,19 @@ fn main() -> ExitCode {
         )
         .add("sort-sequence", "Sorts SequenceFiles of text", driver(sorts::sequence_files))
         .add("to-sequence", "Copies lines into SequenceFiles", driver(sorts::to_sequence_files));
+    let programs = programs
+        .add("plain-distinct", "Counts each supplier's parts", driver(distinct::plain))
+        .add("typed-distinct", "Counts each supplier's parts", driver(distinct::typed))
+        .add("plain-pairs", "Counts word pairs", driver(pairs::plain))
+        .add("typed-pairs", "Counts word pairs", driver(pairs::typed))
+        .add("plain-pricing", "TPC-H's query 1", driver(pricing::plain))
+        .add("typed-pricing", "TPC-H's query 1", driver(pricing::typed))
+        .add("plain-revenue", "TPC-H's query 6", driver(revenue::plain))
+        .add("typed-revenue", "TPC-H's query 6", driver(revenue::typed))
+        .add("plain-shipping", "TPC-H's query 12", shipping::plain)
+        .add("typed-shipping", "TPC-H's query 12", shipping::typed)
+        .add("plain-stations", "Sums up temperatures", driver(stations::plain))
+        .add("typed-stations", "Sums up temperatures", driver(stations::typed));
     Application::new().run_programs(programs)
 }
 

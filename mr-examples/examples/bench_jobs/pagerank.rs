@@ -64,19 +64,19 @@ fn keep_rank(
 
 fn first_round(conf: &Configuration) -> Result<Job> {
     let mapped = Job::builder(conf, "first round").input(KeyValueTextInputFormat).mapper(map_fn(parse));
-    mapped.even_splits().reducer(reduce_fn(keep_page)).output(SequenceFileOutputFormat).build()
+    mapped.reducer(reduce_fn(keep_page)).output(SequenceFileOutputFormat).build()
 }
 
 fn middle_round(conf: &Configuration) -> Result<Job> {
     let mapped =
         Job::builder(conf, "middle round").input(SequenceFileInputFormat::new()).mapper(map_fn(spread));
-    mapped.even_splits().reducer(reduce_fn(keep_page)).output(SequenceFileOutputFormat).build()
+    mapped.reducer(reduce_fn(keep_page)).output(SequenceFileOutputFormat).build()
 }
 
 fn last_round(conf: &Configuration) -> Result<Job> {
     let mapped =
         Job::builder(conf, "last round").input(SequenceFileInputFormat::new()).mapper(map_fn(spread));
-    mapped.even_splits().reducer(reduce_fn(keep_rank)).output(TextOutputFormat).build()
+    mapped.reducer(reduce_fn(keep_rank)).output(TextOutputFormat).build()
 }
 
 /// Leaves the earlier rounds beside the output, as `OUT-1` and `OUT-2`.

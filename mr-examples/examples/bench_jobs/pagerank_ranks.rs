@@ -37,7 +37,7 @@ fn round(conf: &Configuration) -> Result<Job> {
         cx.write(page, next_rank(shares.merge(|total, share| total.0 += share.0)?.0))
     };
     let mapped = Job::builder(conf, "round").input(KeyValueTextInputFormat).mapper(map_fn(spread));
-    let stages = mapped.even_splits().combiner(Sum).reducer(reduce_fn(gather));
+    let stages = mapped.combiner(Sum).reducer(reduce_fn(gather));
     match conf.get_bool(IS_FINAL, false)? {
         true => stages.output(TextOutputFormat).build(),
         false => stages.output(SequenceFileOutputFormat).build(),

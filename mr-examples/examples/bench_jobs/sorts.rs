@@ -63,7 +63,6 @@ pub(crate) fn days_by_user(conf: &Configuration) -> Result<Job> {
     Job::builder(conf, "secondary sort")
         .input(KeyValueTextInputFormat)
         .mapper(map_fn(parse))
-        .even_splits()
         .partitioner(|key: &UserDay, _: &IntWritable, partitions: usize| hash_partition(&key.0, partitions))
         .group_by(|a, b| a.0.cmp(&b.0))
         .reducer(reduce_fn(listing))

@@ -47,7 +47,6 @@ pub(crate) fn by_user_and_day(conf: &Configuration) -> Result<Job> {
     Job::builder(conf, "composite key")
         .input(TextInputFormat)
         .mapper(map_fn(parse))
-        .even_splits()
         .combiner(Sum)
         .reducer(Sum)
         .output(TextOutputFormat)
@@ -104,5 +103,5 @@ fn by_user(conf: &Configuration, format: impl InputFormat<Key = NullWritable, Va
         cx.write(&event.user, event.amount)
     };
     let mapped = Job::builder(conf, "sum by user").input(format).mapper(map_fn(amount));
-    mapped.even_splits().combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
+    mapped.combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
 }

@@ -8,10 +8,17 @@ import duckdb
 PLAIN = "header=false, quote='', escape='', auto_detect=false"
 
 
+def types(columns: str) -> str:
+    """`columns` is like "key text, amount double"."""
+    return "{" + ", ".join("'{}': '{}'".format(*column.split()) for column in columns.split(",")) + "}"
+
+
 def table(columns: str, files: str = "*", separator: str = "\t") -> str:
-    """Reads text files. `columns` is like "key text, amount double"."""
-    types = ", ".join("'{}': '{}'".format(*column.split()) for column in columns.split(","))
-    return f"read_csv($input || '/{files}', columns={{{types}}}, delim='{separator}', {PLAIN})"
+    return f"read_csv($input || '/{files}', columns={types(columns)}, delim='{separator}', {PLAIN})"
+
+
+def tpch(name: str, columns: str) -> str:
+    return f"""read_csv($input || '/{name}.csv', columns={types(columns)}, header=true, quote='"', auto_detect=false)"""
 
 
 def pagerank_round(ranks: str) -> str:
@@ -33,6 +40,17 @@ def wordcount(lines: str) -> str:
 LINES = table("line text", separator="\x01")
 PAIRS = table("key text, value text")
 EVENT = "user text, day int, amount double"
+LINEITEM = tpch(
+    "lineitem",
+    """orderkey bigint, partkey int, suppkey int, linenumber int, quantity double, price double, discount double,
+    tax double, returnflag text, linestatus text, shipdate date, commitdate date, receiptdate date,
+    shipinstruct text, shipmode text, comment text""",
+)
+ORDERS = tpch(
+    "orders",
+    """orderkey bigint, custkey int, status text, totalprice double, orderdate date, priority text, clerk text,
+    shippriority int, comment text""",
+)
 
 QUERIES = {
     "wordcount": wordcount(LINES),
@@ -44,6 +62,30 @@ QUERIES = {
         group by key order by key""",
     # Lost: ordering by the whole line, by left(line, 10) and by a blob.
     "terasort": f"select line from {LINES} order by line[:10]",
+    "pricing": f"""
+        select returnflag, linestatus, sum(quantity), sum(price), sum(price * (1 - discount)),
+            sum(price * (1 - discount) * (1 + tax)), avg(quantity), avg(price), avg(discount), count(*)
+        from {LINEITEM} where shipdate <= date '1998-09-02' group by all order by 1, 2""",
+    "revenue": f"""
+        select 'revenue', sum(price * discount) from {LINEITEM}
+        where shipdate >= date '1994-01-01' and shipdate < date '1995-01-01'
+            and discount between 0.05 and 0.07 and quantity < 24""",
+    "shipping": f"""
+        select shipmode, count_if(priority in ('1-URGENT', '2-HIGH')), count_if(priority not in ('1-URGENT', '2-HIGH'))
+        from {ORDERS} as orders join {LINEITEM} as items using (orderkey)
+        where shipmode in ('MAIL', 'SHIP') and shipdate < commitdate and commitdate < receiptdate
+            and receiptdate >= date '1994-01-01' and receiptdate < date '1995-01-01'
+        group by shipmode order by shipmode""",
+    "distinct": f"select suppkey, count(distinct partkey) from {LINEITEM} group by suppkey order by suppkey",
+    # The comments have single spaces.
+    "pairs": f"""
+        select a, b, count(*)
+        from (select unnest(words[:-2]) as a, unnest(words[2:]) as b
+            from (select string_split(trim(comment), ' ') as words from {LINEITEM}))
+        group by a, b order by a, b""",
+    "stations": f"""
+        select station, min(degrees), avg(degrees), max(degrees)
+        from {table("station text, degrees double", separator=";")} group by station order by station""",
     "sort": f"from {PAIRS} order by key",
     "sort3": f"from {table('key text, b text, c text')} order by key",
     "comparator": f"from {PAIRS} order by strlen(key), key",
@@ -83,7 +125,7 @@ QUERIES = {
 def main() -> None:
     args = arguments.parse(QUERIES)
     query = QUERIES[args.job]
-    db = duckdb.connect(config={"threads": 2})
+    db = duckdb.connect(config={"threads": os.environ.get("DUCKDB_THREADS", "2")})
     if args.memory:
         db.execute("set memory_limit = ?", [args.memory])
         # Sorting 1 GB in 100 MiB runs out of memory on two threads, even with these small read buffers.

@@ -9,6 +9,12 @@ import polars as pl
 Job = Callable[[str], pl.LazyFrame]
 JOBS: dict[str, Job] = {}
 EVENT = {"user": pl.String, "day": pl.Int32, "amount": pl.Float64}
+TPCH_NUMBERS = {
+    **dict.fromkeys(["o_orderkey", "l_orderkey"], pl.Int64),
+    **dict.fromkeys(["l_partkey", "l_suppkey"], pl.Int32),
+    **dict.fromkeys(["l_quantity", "l_extendedprice", "l_discount", "l_tax"], pl.Float64),
+}
+quantity, price, discount = pl.col("l_quantity"), pl.col("l_extendedprice"), pl.col("l_discount")
 line, word, key, links = pl.col("line"), pl.col("word"), pl.col("key"), pl.col("links")
 
 
@@ -21,8 +27,18 @@ def table(files: str, **columns: type[pl.DataType]) -> pl.LazyFrame:
     return pl.scan_csv(files, separator="\t", has_header=False, quote_char=None, schema=columns)
 
 
-def pairs(files: str) -> pl.LazyFrame:
+def key_values(files: str) -> pl.LazyFrame:
     return table(files, key=pl.String, value=pl.String)
+
+
+def tpch(files: str, name: str) -> pl.LazyFrame:
+    """Dates stay text, which compares as they do."""
+    numbers = {column: kind for column, kind in TPCH_NUMBERS.items() if column[0] == name[0]}
+    return pl.scan_csv(f"{files}{name}.csv", infer_schema=False, schema_overrides=numbers)
+
+
+def in_1994(column: str) -> pl.Expr:
+    return pl.col(column).is_between(pl.lit("1994-01-01"), pl.lit("1995-01-01"), closed="left")
 
 
 def commas(numbers: str) -> pl.Expr:
@@ -52,8 +68,58 @@ def terasort(files: str) -> pl.LazyFrame:
 
 
 @job
+def pricing(files: str) -> pl.LazyFrame:
+    discounted = price * (1 - discount)
+    sums = [quantity, price, discounted, discounted * (1 + pl.col("l_tax"))]
+    figures = [*(one.sum() for one in sums), quantity.mean(), price.mean(), discount.mean(), pl.len()]
+    items = tpch(files, "lineitem").filter(pl.col("l_shipdate") <= "1998-09-02")
+    group = ["l_returnflag", "l_linestatus"]
+    return items.group_by(group).agg(one.alias(str(number)) for number, one in enumerate(figures)).sort(group)
+
+
+@job
+def revenue(files: str) -> pl.LazyFrame:
+    items = tpch(files, "lineitem").filter(in_1994("l_shipdate"), discount.is_between(0.05, 0.07), quantity < 24)
+    return items.select(pl.lit("revenue"), (price * discount).sum())
+
+
+@job
+def shipping(files: str) -> pl.LazyFrame:
+    due, is_urgent = pl.col("l_commitdate"), pl.col("o_orderpriority").is_in(["1-URGENT", "2-HIGH"])
+    late = tpch(files, "lineitem").filter(
+        pl.col("l_shipmode").is_in(["MAIL", "SHIP"]),
+        pl.col("l_shipdate") < due,
+        due < pl.col("l_receiptdate"),
+        in_1994("l_receiptdate"),
+    )
+    joined = tpch(files, "orders").join(late, left_on="o_orderkey", right_on="l_orderkey")
+    return joined.group_by("l_shipmode").agg(urgent=is_urgent.sum(), other=(~is_urgent).sum()).sort("l_shipmode")
+
+
+@job
+def distinct(files: str) -> pl.LazyFrame:
+    return tpch(files, "lineitem").group_by("l_suppkey").agg(pl.col("l_partkey").n_unique()).sort("l_suppkey")
+
+
+@job
+def pairs(files: str) -> pl.LazyFrame:
+    # The comments have single spaces.
+    words = tpch(files, "lineitem").select(word=pl.col("l_comment").str.strip_chars().str.split(" "))
+    lists = words.filter(word.list.len() > 1).select(a=word.list.head(word.list.len() - 1), b=word.list.slice(1))
+    return lists.explode("a", "b").group_by("a", "b").len().sort("a", "b")
+
+
+@job
+def stations(files: str) -> pl.LazyFrame:
+    schema = {"station": pl.String, "degrees": pl.Float64}
+    rows = pl.scan_csv(files, separator=";", has_header=False, quote_char=None, schema=schema)
+    figures = rows.group_by("station").agg(low=pl.min("degrees"), mean=pl.mean("degrees"), high=pl.max("degrees"))
+    return figures.sort("station")
+
+
+@job
 def sort(files: str) -> pl.LazyFrame:
-    return pairs(files).sort("key")
+    return key_values(files).sort("key")
 
 
 @job
@@ -63,12 +129,12 @@ def sort3(files: str) -> pl.LazyFrame:
 
 @job
 def comparator(files: str) -> pl.LazyFrame:
-    return pairs(files).sort(key.str.len_bytes(), key)
+    return key_values(files).sort(key.str.len_bytes(), key)
 
 
 @job
 def lengths(files: str) -> pl.LazyFrame:
-    return pairs(files).group_by("key").agg(pl.len(), pl.col("value").str.len_bytes().sum()).sort("key")
+    return key_values(files).group_by("key").agg(pl.len(), pl.col("value").str.len_bytes().sum()).sort("key")
 
 
 @job

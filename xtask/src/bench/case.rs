@@ -19,6 +19,8 @@ pub(super) const FASTEST: &str = "fastest";
 pub(super) struct Suite {
     /// Abbreviations that commands may use as `{name}`.
     pub(super) words: BTreeMap<String, String>,
+    /// The peers that also run on many cores, each with a command that takes only its start-up time.
+    pub(super) start_up: BTreeMap<String, String>,
     #[serde(rename = "case")]
     pub(super) cases: Vec<Case>,
 }
@@ -29,8 +31,13 @@ pub(super) struct Case {
     /// Makes one case for each of these words, which stands for `EACH` in the name, input and commands.
     #[serde(default)]
     each: Vec<String>,
+    /// Targets: for each of those cases, at least this many times as fast as the fastest peer.
+    #[serde(default)]
+    each_faster: Vec<f64>,
     pub(super) name: String,
     pub(super) about: String,
+    /// A name that chooses this case along with others.
+    group: Option<String>,
     /// The data set that `{in}` stands for.
     pub(super) input: String,
     /// Our command, for `sh`.
@@ -51,6 +58,9 @@ pub(super) struct Case {
     pub(super) order: Order,
     /// A command that prints the output file named after it as lines, if it is not plain text.
     pub(super) decode: Option<String>,
+    /// Whether the output's numbers may differ by rounding. It must then be one sorted file.
+    #[serde(default)]
+    pub(super) floats: bool,
     /// Whether the output must be the input's lines, which checks a case that has no peer.
     #[serde(default)]
     pub(super) keeps_lines: bool,
@@ -63,6 +73,18 @@ pub(super) struct Case {
     /// Targets: upper limits on our own figures.
     #[serde(default)]
     pub(super) under: BTreeMap<Figure, f64>,
+    pub(super) many_cores: Option<ManyCoreTargets>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ManyCoreTargets {
+    /// At least this many times as fast as the fastest peer.
+    pub(super) faster: f64,
+    /// At most this many times the CPU time of two slots.
+    pub(super) work: f64,
+    /// At most this many times their peak memory.
+    pub(super) memory: f64,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,21 +108,27 @@ impl Suite {
     /// The cases that the options choose. A pattern or peer that matches nothing is an error.
     pub(super) fn select(&self, options: &Options) -> Result<Vec<&Case>> {
         let peers = self.cases.iter().flat_map(|case| case.peers.keys()).map(String::as_str);
-        let known = Vec::from_iter(peers.chain(["all", "none"]).collect::<BTreeSet<_>>());
+        let known = Vec::from_iter(peers.chain(["all", "fast", "none"]).collect::<BTreeSet<_>>());
         for peer in options.peers.iter().flatten() {
             ensure!(known.contains(&peer.as_str()), "unknown peer '{peer}': choose from {}", known.join(" "));
         }
-        let patterns = &options.patterns;
-        for pattern in patterns {
-            let found = self.cases.iter().any(|case| case.name.contains(pattern));
+        for pattern in options.patterns.iter().chain(&options.skipped) {
+            let found = self.cases.iter().any(|case| case.matches(pattern));
             ensure!(found, "no case's name contains '{pattern}': see --list");
         }
-        let chosen = |case: &&Case| patterns.is_empty() || patterns.iter().any(|p| case.name.contains(p));
+        let chosen = |case: &&Case| {
+            let is_in = |patterns: &[String]| patterns.iter().any(|pattern| case.matches(pattern));
+            (options.patterns.is_empty() || is_in(&options.patterns)) && !is_in(&options.skipped)
+        };
         Ok(self.cases.iter().filter(chosen).collect())
     }
 }
 
 impl Case {
+    fn matches(&self, pattern: &str) -> bool {
+        self.name.contains(pattern) || self.group.as_deref() == Some(pattern)
+    }
+
     fn check_targets(&self) -> Result<()> {
         for name in self.faster.keys().chain(self.within.keys()).filter(|name| *name != FASTEST) {
             let known = [&self.peers, &self.variants, &self.parts].iter().any(|all| all.contains_key(name));
@@ -113,8 +141,9 @@ impl Case {
         if self.each.is_empty() {
             return vec![self];
         }
-        let with_word = |word: &String| {
+        let with_word = |(index, word): (usize, &String)| {
             let mut case = self.clone();
+            case.faster.extend(self.each_faster.get(index).map(|&least| (FASTEST.to_owned(), least)));
             let others = [&mut case.peers, &mut case.variants, &mut case.parts].map(BTreeMap::values_mut);
             let own = [&mut case.name, &mut case.input, &mut case.ours];
             for text in own.into_iter().chain(others.into_iter().flatten()) {
@@ -122,13 +151,16 @@ impl Case {
             }
             case
         };
-        self.each.iter().map(with_word).collect()
+        self.each.iter().enumerate().map(with_word).collect()
     }
 
     pub(super) fn runs_peer(&self, peer: &str, options: &Options) -> bool {
+        let is_fast = !SLOW_PEERS.contains(&peer);
         match &options.peers {
-            Some(names) => names.iter().any(|name| name == peer || name == "all"),
-            None => self.slow_peers || !SLOW_PEERS.contains(&peer),
+            Some(names) => {
+                names.iter().any(|name| name == peer || name == "all" || name == "fast" && is_fast)
+            }
+            None => self.slow_peers || is_fast,
         }
     }
 }
@@ -145,6 +177,7 @@ mod tests {
     #[test]
     fn chooses_cases_by_part_of_their_name() {
         assert_eq!(names(&["calculatesum"]).unwrap(), ["calculatesum-1k", "calculatesum-4m"]);
+        assert_eq!(names(&["headline", "--skip", "wordcount", "--skip", "sum"]).unwrap(), ["terasort"]);
         assert!(names(&["nonesuch"]).unwrap_err().to_string().contains("'nonesuch'"));
         assert!(names(&["--peers", "duck"]).unwrap_err().to_string().starts_with("unknown peer 'duck'"));
     }

@@ -21,7 +21,7 @@ pub(super) enum Order {
     Key,
     /// Each file is sorted by its first two fields.
     TwoFields,
-    /// Each file is sorted by its first field's length, and then by the field.
+    /// Each file is sorted by its first field's length, and then by the field, as whole numbers are.
     ShortestFirst,
     /// Each file is sorted by the number in its first field, largest first.
     LargestFirst,
@@ -49,15 +49,26 @@ fn first_field(line: &[u8]) -> (&[u8], &[u8]) {
 }
 
 /// Equal for the same lines in any order and in any number of files.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Digest {
     pub(super) lines: u64,
     hash_sum: u64,
+    /// Where rounding may differ: the fields that are numbers, in order. They are not hashed.
+    numbers: Vec<Rounded>,
+}
+
+#[derive(Debug)]
+struct Rounded(f64);
+
+impl PartialEq for Rounded {
+    fn eq(&self, other: &Self) -> bool {
+        (self.0 - other.0).abs() <= 1e-9 * self.0.abs().max(1.0)
+    }
 }
 
 /// Digests the visible files of `folder`, through the command `decode` if there is one, and checks their order.
-pub(super) fn digest(folder: &Path, order: Order, decode: Option<&str>) -> Result<Digest> {
-    let mut scan = Scan { order, digest: Digest::default(), previous: Vec::new() };
+pub(super) fn digest(folder: &Path, order: Order, decode: Option<&str>, floats: bool) -> Result<Digest> {
+    let mut scan = Scan { order, floats, digest: Digest::default(), previous: Vec::new() };
     for (path, _) in data::files(folder)? {
         let scanned = match decode {
             None => scan.add(File::open(&path)?),
@@ -78,6 +89,7 @@ pub(super) fn digest(folder: &Path, order: Order, decode: Option<&str>) -> Resul
 
 struct Scan {
     order: Order,
+    floats: bool,
     digest: Digest,
     previous: Vec<u8>,
 }
@@ -97,7 +109,17 @@ impl Scan {
             line.pop_if(|last| *last == b'\n');
             ensure!(self.order.allows(&self.previous, &line), "line {number} is out of order");
             let mut hasher = DefaultHasher::new();
-            hasher.write(&line);
+            if self.floats {
+                hasher.write_u64(self.digest.lines);
+                for field in str::from_utf8(&line)?.split('\t') {
+                    match field.parse() {
+                        Ok(number) => self.digest.numbers.push(Rounded(number)),
+                        Err(_) => hasher.write(field.as_bytes()),
+                    }
+                }
+            } else {
+                hasher.write(&line);
+            }
             self.digest.lines += 1;
             self.digest.hash_sum = self.digest.hash_sum.wrapping_add(hasher.finish());
             std::mem::swap(&mut self.previous, &mut line);
@@ -112,12 +134,16 @@ mod tests {
     use crate::shell;
 
     fn digest_of(files: &[&str], order: Order) -> Result<Digest> {
+        digest_with(files, order, false)
+    }
+
+    fn digest_with(files: &[&str], order: Order, floats: bool) -> Result<Digest> {
         let folder = tempfile::tempdir()?;
         shell::write(&folder.path().join("_partition.lst"), "hidden\n")?;
         for (number, text) in files.iter().enumerate() {
             shell::write(&folder.path().join(format!("part-{number}")), text)?;
         }
-        digest(folder.path(), order, None)
+        digest(folder.path(), order, None, floats)
     }
 
     #[test]
@@ -128,6 +154,16 @@ mod tests {
         assert_eq!(of(&["b\t2\n", "", "a\t1\n"]), expected);
         for wrong in ["a\t2\nb\t1\n", "a\t1\n", "a\t1\nb\t2\nb\t2\nb\t2\n"] {
             assert_ne!(of(&[wrong]), expected, "{wrong}");
+        }
+    }
+
+    #[test]
+    fn floats_may_differ_by_rounding_alone() {
+        let of = |text| digest_with(&[text], Order::Any, true).unwrap();
+        let expected = of("a\t3.0E7\t7\nb\t0.1\t8\n");
+        assert_eq!(of("a\t30000000.000001\t7\nb\t0.1\t8.0\n"), expected);
+        for wrong in ["a\t30000001\t7\nb\t0.1\t8\n", "b\t3e7\t7\na\t0.1\t8\n", "a\t3e7\t7\nb\t0.1\n"] {
+            assert_ne!(of(wrong), expected, "{wrong}");
         }
     }
 

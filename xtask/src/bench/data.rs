@@ -8,11 +8,13 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::generate::{self, Random, Row};
+use super::options::Scale;
 use super::tools::Tools;
-use crate::shell;
+use crate::{python, shell};
 
 /// Raise this when a generator changes, so that no cache serves its old output.
 const VERSION: u32 = 1;
+const TPCHGEN: &str = "tpchgen-cli==4.0.0";
 const MB: u64 = 1_000_000;
 
 enum Recipe {
@@ -22,9 +24,11 @@ enum Recipe {
     Rows(Row, u64),
     /// A command that turns another data set, `{in}`, into files in the current folder.
     Derived(&'static str, &'static str),
+    /// TPC-H's `lineitem` and `orders` as CSV, at scale factor 1.
+    Tpch,
 }
 
-use Recipe::{Derived, Rows, Text};
+use Recipe::{Derived, Rows, Text, Tpch};
 
 const SETS: &[(&str, Recipe)] = &[
     ("english", Text(&DICTIONARY, 500 * MB)),
@@ -45,6 +49,9 @@ const SETS: &[(&str, Recipe)] = &[
     ("hot-key", Rows(generate::pair_with_hot_key, 6_000_000)),
     ("megabytes", Rows(generate::pair_with_megabyte, 300)),
     ("pages", Rows(generate::page, 1_500_000)),
+    ("readings", Rows(generate::reading, 30_000_000)),
+    ("tpch", Tpch),
+    ("lineitem", Derived("tpch", "ln {in}/lineitem.csv .")),
     ("sorted", Derived("pairs", "LC_ALL=C sort {in}/* > data.txt")),
     ("reversed", Derived("sorted", "tac {in}/* > data.txt")),
     ("documents", Derived("english-200", DOCUMENTS)),
@@ -94,6 +101,7 @@ pub(super) fn get(name: &str, tools: &mut Tools) -> Result<PathBuf> {
         SETS.iter().find(|set| set.0 == name).with_context(|| format!("no data set '{name}'"))?;
     let key = match *recipe {
         Text(_, size) | Rows(_, size) => tools.scaled(size).to_string(),
+        Tpch => format!("{TPCHGEN} {}", tools.fraction()),
         Derived(source, command) => format!("{} {command}", tools.input(source)?.display()),
     };
     let cached = shell::cached(&format!("bench-{name}"), (VERSION, key), |cached| {
@@ -102,7 +110,16 @@ pub(super) fn get(name: &str, tools: &mut Tools) -> Result<PathBuf> {
         fs::create_dir(&folder)?;
         let create = || File::create(folder.join("data.txt")).map(|f| BufWriter::with_capacity(1 << 20, f));
         match *recipe {
-            Text(corpus, bytes) => write_text(corpus, tools.scaled(bytes) as usize, create()?),
+            Text(corpus, bytes) => {
+                let bytes = tools.scaled(bytes) as usize;
+                write_text(&read_corpus(corpus, bytes, tools.scale)?, bytes, create()?)
+            }
+            Tpch => {
+                let mut tpchgen =
+                    Command::new(python::interpreter(&[TPCHGEN])?.with_file_name("tpchgen-cli"));
+                tpchgen.args(["csv", "--quiet", "--tables", "lineitem,orders", "--scale-factor"]);
+                shell::run(tpchgen.arg(tools.fraction().to_string()).current_dir(&folder))
+            }
             Rows(row, count) => Ok(write_rows(row, tools.scaled(count), create()?)?),
             Derived(source, command) => {
                 let source = tools.input(source)?;
@@ -124,17 +141,26 @@ fn write_rows(row: Row, count: u64, mut out: BufWriter<File>) -> io::Result<()> 
     out.flush()
 }
 
-fn write_text(corpus: &Corpus, bytes: usize, mut out: BufWriter<File>) -> Result<()> {
-    let download = shell::cached("bench-package", corpus, |folder| {
+/// Up to `bytes` of text. A tiny run downloads none, and takes the manual.
+fn read_corpus(corpus: &Corpus, bytes: usize, scale: Scale) -> Result<String> {
+    let download = |folder: &Path| {
         shell::run(Command::new("apt-get").args(["-qq", "download", corpus.package]).current_dir(folder))
-    })?;
+    };
+    let (folder, source) = match scale {
+        Scale::Tiny => (shell::root().join("docs"), "cat *.md".to_owned()),
+        _ => (
+            shell::cached("bench-package", corpus, download)?,
+            format!("dpkg-deb --fsys-tarfile *.deb | {}", corpus.unpack),
+        ),
+    };
     // Only printable ASCII, tabs and line feeds stay: the peers refuse or alter some other bytes.
-    let script = format!(
-        r"(dpkg-deb --fsys-tarfile *.deb | {}) 2>/dev/null | head -c {bytes} | tr -c '\t\n -~' '?'",
-        corpus.unpack
-    );
-    let text = shell::output(Command::new("sh").args(["-c", &script]).current_dir(download))?;
+    let script = format!(r"({source}) 2>/dev/null | head -c {bytes} | tr -c '\t\n -~' '?'");
+    let text = shell::output(Command::new("sh").args(["-c", &script]).current_dir(folder))?;
     ensure!(!text.is_empty(), "cannot unpack {} with `{script}`", corpus.package);
+    Ok(text)
+}
+
+fn write_text(text: &str, bytes: usize, mut out: BufWriter<File>) -> Result<()> {
     for start in (0..bytes - 1).step_by(text.len()) {
         out.write_all(&text.as_bytes()[..text.len().min(bytes - 1 - start)])?;
     }

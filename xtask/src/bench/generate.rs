@@ -120,6 +120,15 @@ pub(super) fn page(random: &mut Random, index: u64, count: u64, out: &mut Out) -
     writeln!(out)
 }
 
+/// One of 413 stations, with a name of 3 to 16 letters, and a temperature near that station's mean.
+pub(super) fn reading(random: &mut Random, _: u64, _: u64, out: &mut Out) -> io::Result<()> {
+    let mut station = Random::new(random.below(413));
+    let name: Vec<u8> = (0..3 + station.below(14)).map(|_| b'a' + station.below(26) as u8).collect();
+    let tenths = (station.below(300) + random.below(250) + random.below(250)) as f64 - 250.0;
+    out.write_all(&name)?;
+    writeln!(out, ";{:.1}", tenths / 10.0)
+}
+
 fn letters(random: &mut Random, length: usize, end: u8, out: &mut Out) -> io::Result<()> {
     let mut text = vec![end; length + 1];
     random.fill_with_letters(&mut text[..length]);

@@ -6,22 +6,50 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
-use std::{env, io};
+use std::{env, io, thread};
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use serde::{Deserialize, Serialize};
 use wait4::Wait4;
 
+use super::projection;
 use crate::shell;
 
 /// The argument that makes `xtask bench` call [`serve`].
 pub(super) const FLAG: &str = "--measure";
 
+/// How many threads a command is told to use, and how it is timed.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub(super) enum Cores {
+    Real(usize),
+    Projected(usize),
+}
+
+impl Cores {
+    pub(super) fn on_this_machine(count: usize) -> Result<Self> {
+        Ok(if count <= thread::available_parallelism()?.get() {
+            Self::Real(count)
+        } else {
+            Self::Projected(count)
+        })
+    }
+
+    /// Real runs give their median. A disturbance only ever lengthens a projection, so the shortest counts.
+    pub(super) fn sum_up(self, runs: &[Usage]) -> Usage {
+        match self {
+            Self::Real(_) => Usage::of_runs(runs),
+            Self::Projected(_) => *runs.iter().min_by(|a, b| a.wall.total_cmp(&b.wall)).expect("it has run"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
 pub(super) struct Usage {
-    /// Elapsed seconds.
+    /// Elapsed seconds, real or projected.
     pub(super) wall: f64,
+    /// In a projection, the seconds with at most one runnable thread.
+    pub(super) serial: Option<f64>,
     /// User and system seconds, children included.
     pub(super) cpu: f64,
     /// The part of `cpu` that the top process used itself.
@@ -32,7 +60,7 @@ pub(super) struct Usage {
 
 impl Usage {
     /// The median of each time, and the highest peak.
-    pub(super) fn of_runs(runs: &[Usage]) -> Usage {
+    fn of_runs(runs: &[Usage]) -> Usage {
         let median = |figure: fn(&Usage) -> f64| {
             let mut values: Vec<f64> = runs.iter().map(figure).collect();
             values.sort_by(f64::total_cmp);
@@ -40,6 +68,7 @@ impl Usage {
         };
         Usage {
             wall: median(|run| run.wall),
+            serial: None,
             cpu: median(|run| run.cpu),
             own_cpu: median(|run| run.own_cpu),
             peak: runs.iter().map(|run| run.peak).fold(0.0, f64::max),
@@ -47,10 +76,24 @@ impl Usage {
     }
 }
 
-/// Runs a shell command in `folder` on two cores. If it fails, the error ends with its last messages.
-pub(super) fn run(command: &str, folder: &Path) -> Result<Usage> {
+/// Runs a shell command in `folder`. If it fails, the error ends with its last messages.
+pub(super) fn run(command: &str, folder: &Path, cores: Cores) -> Result<Usage> {
     let mut meter = Command::new("taskset");
-    meter.args(["--cpu-list", "0,1"]).arg(env::current_exe()?).args(["bench", FLAG, command]);
+    meter.arg("--cpu-list").env_remove("HADOOP_CONF_DIR");
+    let (Cores::Real(threads) | Cores::Projected(threads)) = cores;
+    if let Cores::Real(_) = cores {
+        meter.arg(format!("0-{}", threads - 1));
+    } else {
+        // On its one core, our program would choose one slot.
+        let site = format!(
+            "<configuration><property><name>mr.slots</name><value>{threads}</value></property></configuration>"
+        );
+        let conf =
+            shell::cached("bench-conf", &site, |conf| shell::write(&conf.join("mapred-site.xml"), &site))?;
+        meter.arg("1").env("HADOOP_CONF_DIR", conf);
+    }
+    meter.envs(["POLARS_MAX_THREADS", "DUCKDB_THREADS"].map(|name| (name, threads.to_string())));
+    meter.arg(env::current_exe()?).args(["bench", FLAG, &serde_json::to_string(&cores)?, command]);
     let output = meter.current_dir(folder).output().context("cannot start taskset")?;
     let log = String::from_utf8_lossy(&output.stderr);
     let lines: Vec<&str> = log.lines().collect();
@@ -59,19 +102,29 @@ pub(super) fn run(command: &str, folder: &Path) -> Result<Usage> {
 }
 
 /// The other end of [`run`]: prints the command's [`Usage`] as JSON.
-pub(super) fn serve(command: &str) -> Result<()> {
+pub(super) fn serve(cores: &str, command: &str) -> Result<()> {
+    let cores = serde_json::from_str(cores)?;
+    let confine = if let Cores::Projected(_) = cores { "taskset --cpu-list 0" } else { "" };
     let mut sh = Command::new("sh");
-    sh.arg("-c").arg(format!("exec {command}")).stdin(Stdio::null()).stdout(io::stderr());
+    sh.arg("-c").arg(format!("exec {confine} {command}")).stdin(Stdio::null()).stdout(io::stderr());
     let start = Instant::now();
     let mut child = sh.spawn()?;
     // Leave it unreaped for now: only then does /proc tell its own time from its children's.
-    waitid(WaitId::Pid(Pid::from_child(&child)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)?;
-    let wall = start.elapsed().as_secs_f64();
+    let (wall, serial) = match cores {
+        Cores::Real(_) => {
+            waitid(WaitId::Pid(Pid::from_child(&child)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)?;
+            (start.elapsed().as_secs_f64(), None)
+        }
+        Cores::Projected(cores) => {
+            let projection = projection::watch(Pid::from_child(&child), cores)?;
+            (projection.seconds, Some(projection.serial))
+        }
+    };
     let own_share = own_share(&shell::read(format!("/proc/{}/stat", child.id()).as_ref())?)?;
     let used = child.wait4()?;
     ensure!(used.status.success(), "failed ({})", used.status);
     let cpu = (used.rusage.utime + used.rusage.stime).as_secs_f64();
-    let usage = Usage { wall, cpu, own_cpu: cpu * own_share, peak: used.rusage.maxrss as f64 };
+    let usage = Usage { wall, serial, cpu, own_cpu: cpu * own_share, peak: used.rusage.maxrss as f64 };
     Ok(serde_json::to_writer(io::stdout(), &usage)?)
 }
 

@@ -8,6 +8,7 @@ mod floor;
 mod generate;
 mod measure;
 mod options;
+mod projection;
 mod table;
 mod tools;
 
@@ -17,7 +18,7 @@ use anyhow::{Result, ensure};
 
 use case::{Case, Suite};
 use contest::Contest;
-use options::{Action, Options};
+use options::{Action, Options, Scale};
 use table::Table;
 use tools::Tools;
 
@@ -28,45 +29,48 @@ pub(crate) const MRJOB: &[&str] = &["mrjob==0.7.4", "setuptools==80.9.0"];
 
 /// The folder of a data set, made if need be.
 pub(crate) fn data_set(name: &str, small: bool) -> Result<PathBuf> {
-    Tools::new(Suite::load()?.words, small).input(name)
+    let scale = if small { Scale::Small } else { Scale::Full };
+    Tools::new(Suite::load()?.words, scale, None).input(name)
 }
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
-    if let [flag, command] = args
+    if let [flag, cores, command] = args
         && flag == measure::FLAG
     {
-        return measure::serve(command);
+        return measure::serve(cores, command);
     }
     let options = Options::parse(args)?;
     let suite = Suite::load()?;
     let cases = suite.select(&options)?;
-    let mut tools = Tools::new(suite.words.clone(), options.small);
+    let mut tools = Tools::new(suite.words.clone(), options.scale, options.programs.clone());
     for case in &cases {
         match options.action {
             Action::List => println!("{:<24}{}", case.name, case.about),
             Action::Prepare => {
-                Contest::new(case, Path::new(contest::MEMORY), &mut tools, &options)?;
+                Contest::new(case, &suite, Path::new(contest::MEMORY), &mut tools, &options)?;
                 println!("{:<24}{}", case.name, tools.input(&case.input)?.display());
             }
             Action::Command => {
-                let contest = Contest::new(case, Path::new(contest::MEMORY), &mut tools, &options)?;
+                let contest = Contest::new(case, &suite, Path::new(contest::MEMORY), &mut tools, &options)?;
                 contest.commands().for_each(|(who, command)| println!("# {}: {who}\n{command}", case.name));
             }
-            Action::Time => return time(&cases, &mut tools, &options),
+            Action::Time => return time(&cases, &suite, &mut tools, &options),
         }
     }
     Ok(())
 }
 
 /// Prints each row as it comes. A case that fails does not stop the rest.
-fn time(cases: &[&Case], tools: &mut Tools, options: &Options) -> Result<()> {
+fn time(cases: &[&Case], suite: &Suite, tools: &mut Tools, options: &Options) -> Result<()> {
     let mut failed = Vec::new();
-    let layout = if options.small { Table::Small } else { Table::Large };
-    let mut table = layout.header().to_owned();
+    let layout = Table::new(options);
+    let mut table = layout.header();
     println!("{table}");
     for case in cases {
-        let row = contest::hold(case, tools, options).map(|outcome| {
-            failed.extend(outcome.failures.iter().map(|(who, _)| format!("{} ({who})", case.name)));
+        let row = contest::hold(case, suite, tools, options).map(|outcome| {
+            // An older build may well lack a case's job.
+            let counted = outcome.failures.iter().filter(|(who, _)| who != contest::BASELINE);
+            failed.extend(counted.map(|(who, _)| format!("{} ({who})", case.name)));
             outcome.failures.iter().for_each(|(who, why)| eprintln!("{}: {who}: {why:#}", case.name));
             layout.row(case, &outcome)
         });
@@ -78,7 +82,7 @@ fn time(cases: &[&Case], tools: &mut Tools, options: &Options) -> Result<()> {
         println!("{row}");
         table = format!("{table}\n{row}");
     }
-    let saved = crate::shell::target_dir().join(if options.small { "bench-small.md" } else { "bench.md" });
+    let saved = crate::shell::target_dir().join(if layout.is_small { "bench-small.md" } else { "bench.md" });
     crate::shell::write(&saved, table + "\n")?;
     eprintln!("The table is also in {}", saved.display());
     ensure!(failed.is_empty(), "failed: {}", failed.join(", "));

@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::options::Scale;
 use super::{DUCKDB, MRJOB, POLARS, data};
 use crate::hadoop::Hadoop;
 use crate::{build, python, shell};
 
 const PYSPARK: &str = "pyspark==4.3.0";
 
-const SMALL_DIVISOR: u64 = 100;
 const SPLIT_BYTES: RangeInclusive<u64> = 1 << 20..=128 << 20;
 const JVM_OPTIONS: [&str; 3] = ["-Xms2g", "-Xmx4g", "-XX:+UseParallelGC"];
 
@@ -22,12 +22,19 @@ pub(super) struct Tools {
     /// The abbreviations of `bench.toml`.
     words: BTreeMap<String, String>,
     programs: BTreeMap<String, String>,
-    small: bool,
+    pub(super) scale: Scale,
+    /// Where our programs are, if they are not to be built.
+    prebuilt: Option<PathBuf>,
 }
 
 impl Tools {
-    pub(super) fn new(words: BTreeMap<String, String>, small: bool) -> Self {
-        Self { words, programs: BTreeMap::new(), small }
+    pub(super) fn new(words: BTreeMap<String, String>, scale: Scale, prebuilt: Option<PathBuf>) -> Self {
+        Self { words, programs: BTreeMap::new(), scale, prebuilt }
+    }
+
+    /// The same tools, but for our programs.
+    pub(super) fn with_programs(&self, folder: &Path) -> Self {
+        Self::new(self.words.clone(), self.scale, Some(folder.to_owned()))
     }
 
     /// The folder of a data set.
@@ -35,9 +42,17 @@ impl Tools {
         data::get(name, self)
     }
 
-    /// A large input's size, or the small one's.
+    /// How much of each full input is used.
+    pub(super) fn fraction(&self) -> f64 {
+        match self.scale {
+            Scale::Full => 1.0,
+            Scale::Small => 0.01,
+            Scale::Tiny => 0.001,
+        }
+    }
+
     pub(super) fn scaled(&self, size: u64) -> u64 {
-        if self.small { size / SMALL_DIVISOR } else { size }
+        ((size as f64 * self.fraction()).round() as u64).max(1)
     }
 
     /// Fills in a command that reads the folder `input` and writes the folder `output`.
@@ -68,6 +83,12 @@ impl Tools {
             return Ok(program.clone());
         }
         let program = match name {
+            "mr" | "mr-examples" | "bench_jobs" | "seq_bench" if let Some(folder) = &self.prebuilt => {
+                let found = [folder.join(name), folder.join("examples").join(name)]
+                    .into_iter()
+                    .find(|path| path.is_file());
+                quote(found.with_context(|| format!("{} has no program {name}", folder.display()))?)
+            }
             "mr" | "mr-examples" => quote(build::release()?.join(name)),
             "bench_jobs" | "seq_bench" => quote(build::release_example(name)?),
             "python" => quote(python::interpreter(&[DUCKDB, POLARS])?),
@@ -111,7 +132,7 @@ mod tests {
 
     #[test]
     fn expands_words_within_words_and_quotes_paths() {
-        let mut tools = Tools::new([("io".into(), "{in}/* {file}".into())].into(), true);
+        let mut tools = Tools::new([("io".into(), "{in}/* {file}".into())].into(), Scale::Small, None);
         let mut expand = |template| tools.expand(template, Path::new("/it's here"), Path::new("/out"));
         assert_eq!(expand("cp {io}").unwrap(), r"cp '/it'\''s here'/* /out/part");
         assert_eq!(expand("{oi}").unwrap_err().to_string(), "unknown name {oi} in a command");
