@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use mr_mapreduce::input::Split;
-use mr_mapreduce::{CounterName, Tally, Task};
+use mr_mapreduce::internal::Tally;
+use mr_mapreduce::{CounterName, Task};
 
 /// Frequent increments reach the tracker in batches of this many.
 const BATCH: u64 = 4096;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use mr_io::Writable;
 
-use crate::{Context, Mapper, Reducer, Values};
+use super::{Context, Fold, Mapper, Reducer, Values};
 
 /// Any mapper from `(K, V)` to `(KO, VO)`, from [`Mapper::boxed`].
 pub struct BoxedMapper<K, V, KO, VO>(Box<dyn AnyMapper<K, V, KO, VO>>);
@@ -21,6 +21,8 @@ trait AnyMapper<K, V, KO, VO>: Send {
 
 trait AnyReducer<K, V, KO, VO>: Send {
     fn copy(&self) -> BoxedReducer<K, V, KO, VO>;
+    fn kind(&self) -> (Fold, bool);
+    fn merge(&self, total: &mut V, value: &V);
     fn begin(&mut self, cx: &mut Context<KO, VO>) -> Result<()>;
     fn call(&mut self, key: &K, values: &mut Values<K, V>, cx: &mut Context<KO, VO>) -> Result<()>;
     fn end(&mut self, cx: &mut Context<KO, VO>) -> Result<()>;
@@ -51,6 +53,14 @@ impl<K, V, M: Mapper<K, V>> AnyMapper<K, V, M::KeyOut, M::ValueOut> for M {
 impl<K, V, R: Reducer<K, V>> AnyReducer<K, V, R::KeyOut, R::ValueOut> for R {
     fn copy(&self) -> BoxedReducer<K, V, R::KeyOut, R::ValueOut> {
         BoxedReducer::new(self.clone())
+    }
+
+    fn kind(&self) -> (Fold, bool) {
+        (self.folds(), self.keeps_state())
+    }
+
+    fn merge(&self, total: &mut V, value: &V) {
+        self.fold(total, value);
     }
 
     fn begin(&mut self, cx: &mut Context<R::KeyOut, R::ValueOut>) -> Result<()> {
@@ -120,6 +130,19 @@ impl<K: 'static, V: 'static, KO: Writable, VO: Writable> Mapper<K, V> for BoxedM
 impl<K: 'static, V: 'static, KO: Writable, VO: Writable> Reducer<K, V> for BoxedReducer<K, V, KO, VO> {
     type KeyOut = KO;
     type ValueOut = VO;
+
+    fn folds(&self) -> Fold {
+        self.0.kind().0
+    }
+
+    #[inline]
+    fn fold(&self, total: &mut V, value: &V) {
+        self.0.merge(total, value);
+    }
+
+    fn keeps_state(&self) -> bool {
+        self.0.kind().1
+    }
 
     fn setup(&mut self, cx: &mut Context<KO, VO>) -> Result<()> {
         self.0.begin(cx)

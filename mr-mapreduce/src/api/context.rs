@@ -5,11 +5,10 @@ use std::ops::Deref;
 use anyhow::Result;
 use mr_io::Writable;
 
-use crate::counters::Tally;
-use crate::engine::collector::Collect;
-use crate::engine::queue::Queue;
-use crate::task::Pulse;
-use crate::{CounterName, Datum, RecordWriter, Task, TaskCounter};
+use super::{Datum, RecordWriter, Tally};
+use crate::base::{CounterName, TaskCounter};
+use crate::shuffle::queue::Queue;
+use crate::task::{Pulse, Task};
 
 /// Takes a stage's output records and counter increments.
 ///
@@ -28,6 +27,24 @@ pub struct Context<'a, K, V> {
 enum Sink<'a, K, V> {
     Shuffle(&'a mut dyn Collect<K, V>),
     Writer(&'a mut dyn RecordWriter<K, V>, Option<TaskCounter>),
+}
+
+/// Where a mapper's records enter the shuffle.
+pub(crate) trait Collect<K, V> {
+    /// Whether a [`Queue`] for this collector may take bare keys directly.
+    fn takes_bare_keys(&self) -> bool {
+        false
+    }
+
+    fn write(&mut self, key: &K, value: &V, queue: &mut Queue<V>) -> Result<()>;
+
+    /// Takes the queued records, if this collector queues any, and empties the queue.
+    fn absorb(&mut self, _queue: &mut Queue<V>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Moves what it has counted to the task's counters.
+    fn publish(&mut self, task: &Task);
 }
 
 impl<'a, K: Writable, V: Writable> Context<'a, K, V> {
@@ -118,7 +135,7 @@ impl<K, V> Context<'_, K, V> {
     fn publish(&mut self) {
         self.tally.publish(self.task);
         match &mut self.sink {
-            Sink::Shuffle(collector) => collector.encoder().publish(self.task),
+            Sink::Shuffle(collector) => collector.publish(self.task),
             Sink::Writer(_, Some(counter)) => {
                 self.task.increment(*counter, std::mem::take(&mut self.written))
             }

@@ -7,7 +7,7 @@ use mr_io::{
     NullWritable, ShortWritable, Text, UTF8, VIntWritable, VLongWritable, Writable, vint,
 };
 
-use crate::{excerpt, permanent};
+use crate::base::{excerpt, permanent};
 
 /// What [`Context::write`](crate::Context::write) accepts for a `T`: a `T`, a `&T`, or its plain
 /// contents, such as `&str` or `&[u8]` for `Text` and `i64` for `LongWritable`.

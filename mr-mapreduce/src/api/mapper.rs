@@ -2,13 +2,10 @@
 
 use std::marker::PhantomData;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use mr_io::Writable;
 
-use crate::error::catch_panic;
-use crate::input::RECORDS_AT_ONCE;
-use crate::output::OutputScope;
-use crate::{BoxedMapper, Context, RecordReader, TaskCounter};
+use super::{BoxedMapper, Context};
 
 /// Turns each input record into any number of output records.
 ///
@@ -39,10 +36,6 @@ pub trait Mapper<K, V>: Clone + Send + 'static {
     type KeyOut: Writable;
     /// The type of the values it emits.
     type ValueOut: Writable;
-
-    /// Set by the stock mappers that look at nothing but their record. Even a plain function could ask for its split.
-    #[doc(hidden)]
-    const IS_STATELESS: bool = false;
 
     /// Called once before the task's first record.
     fn setup(&mut self, _cx: &mut Context<Self::KeyOut, Self::ValueOut>) -> Result<()> {
@@ -98,64 +91,4 @@ where
     fn map(&mut self, key: &K, value: &V, cx: &mut Context<KO, VO>) -> Result<()> {
         (self.0)(key, value, cx)
     }
-}
-
-/// One map task, from `setup` to `cleanup`.
-pub(crate) fn map_all<K: Default, V: Default, M: Mapper<K, V>>(
-    mut mapper: M,
-    reader: &mut dyn RecordReader<K, V>,
-    cx: &mut Context<M::KeyOut, M::ValueOut>,
-) -> Result<()> {
-    let outputs = OutputScope::open(cx);
-    mapper.setup(cx)?;
-    cx.progress()?;
-    let mut current = 0;
-    catch_panic(|| Ok(map_records(&mut mapper, reader, &mut current, cx)))
-        .with_context(|| place(reader, current))??;
-    mapper.cleanup(cx)?;
-    cx.flush()?;
-    outputs.close()
-}
-
-/// `current` follows the mapper through each batch, to tell where a panic was.
-#[inline(never)]
-fn map_records<K: Default, V: Default, M: Mapper<K, V>>(
-    mapper: &mut M,
-    reader: &mut dyn RecordReader<K, V>,
-    current: &mut usize,
-    cx: &mut Context<M::KeyOut, M::ValueOut>,
-) -> Result<()> {
-    let task = cx.task();
-    let mut batch: Vec<(K, V)> = std::iter::repeat_with(Default::default).take(RECORDS_AT_ONCE).collect();
-    let batch = batch.first_chunk_mut().expect("it has that many");
-    let mut pulse = task.pulse();
-    let mut records = 0;
-    while !mapper.is_done() {
-        *current = 0;
-        let count = reader.next_batch(batch)?;
-        if count == 0 {
-            break;
-        }
-        for (index, (key, value)) in batch[..count].iter().enumerate() {
-            (*current, records) = (index, records + 1);
-            if let Err(error) = mapper.map(key, value, cx) {
-                return Err(error.context(place(reader, index)));
-            }
-            if pulse.is_due() {
-                task.increment(TaskCounter::MapInputRecords, std::mem::take(&mut records));
-                task.set_progress(reader.progress());
-                cx.progress()?;
-            }
-            if mapper.is_done() {
-                break;
-            }
-        }
-    }
-    task.increment(TaskCounter::MapInputRecords, records);
-    Ok(())
-}
-
-#[cold]
-fn place<K, V>(reader: &dyn RecordReader<K, V>, index: usize) -> String {
-    reader.place_in_batch(index).unwrap_or_else(|| "in map".into())
 }

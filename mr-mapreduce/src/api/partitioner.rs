@@ -3,7 +3,7 @@
 use anyhow::Result;
 use mr_io::WritableComparable;
 
-use crate::Task;
+use crate::task::Task;
 
 /// Chooses each map output record's reducer. A closure of `(&K, &V, partitions)` is one.
 #[diagnostic::on_unimplemented(

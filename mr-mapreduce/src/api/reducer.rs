@@ -2,15 +2,10 @@
 
 use std::marker::PhantomData;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use mr_io::{Writable, WritableComparable};
 
-use super::Grouping;
-use crate::engine::merge::Merge;
-use crate::error::{catch_panic, printed_excerpt};
-use crate::output::OutputScope;
-use crate::task::{Selector, Verdict};
-use crate::{BoxedReducer, Context, RecordWriter, Task, TaskCounter, Values};
+use super::{BoxedReducer, Context, Values};
 
 /// Turns each key and its values into any number of output records.
 ///
@@ -47,16 +42,21 @@ pub trait Reducer<K, V>: Clone + Send + 'static {
     /// The type of the values it emits.
     type ValueOut: Writable;
 
-    /// Set by [`fold_fn`] and the stock folds, whose `reduce` does nothing but `fold` a key's values.
-    #[doc(hidden)]
-    const IS_FOLD: bool = false;
+    /// Whether [`reduce`](Self::reduce) does nothing but merge a key's values with [`fold`](Self::fold), and emit the key
+    /// with the result. As a combiner, a fold merges values that own no heap memory as they are emitted.
+    fn folds(&self) -> Fold {
+        Fold::No
+    }
 
-    /// Set if, as a combiner, it gives the same bytes however a key's values are grouped.
-    #[doc(hidden)]
-    const IS_EXACT: bool = false;
-
-    #[doc(hidden)]
+    /// Merges `value` into `total`. It is called only if [`folds`](Self::folds) says so.
     fn fold(&self, _total: &mut V, _value: &V) {}
+
+    /// Whether what it does for a key can depend on the keys before, or on [`setup`](Self::setup) and
+    /// [`cleanup`](Self::cleanup) being called only once. If not, clones of it reduce ranges of one task's keys
+    /// on several cores, and the task writes the same file.
+    fn keeps_state(&self) -> bool {
+        self.folds() == Fold::No
+    }
 
     /// Called once before the task's first key.
     fn setup(&mut self, _cx: &mut Context<Self::KeyOut, Self::ValueOut>) -> Result<()> {
@@ -82,6 +82,17 @@ pub trait Reducer<K, V>: Clone + Send + 'static {
     }
 }
 
+/// What kind of fold a [`Reducer`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    /// It is not one.
+    No,
+    /// Its result can depend on how the values are grouped, as a sum of floats does. Each split is combined apart.
+    Inexact,
+    /// Its result cannot, so small splits are combined together.
+    Exact,
+}
+
 /// A [`Reducer`] whose output `(KO, VO)` has the types of its input `(K, V)`. Every such reducer is one.
 #[diagnostic::on_unimplemented(
     message = "a combiner must emit what the mapper emits, `({K}, {V})`, but this one emits `({KO}, {VO})`",
@@ -89,7 +100,7 @@ pub trait Reducer<K, V>: Clone + Send + 'static {
     note = "combine partial results, such as a sum and a count, and finish them in the reducer"
 )]
 pub trait Combiner<K: Writable, V: Writable, KO, VO> {
-    #[doc(hidden)]
+    /// The same reducer, with its output types known.
     fn into_combiner(self) -> impl Reducer<K, V, KeyOut = K, ValueOut = V>;
 }
 
@@ -101,6 +112,8 @@ impl<K: Writable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut = V>> Combi
 }
 
 /// A reducer made of a closure.
+///
+/// One that captures nothing [keeps no state](Reducer::keeps_state), so it must keep none in a `static` either.
 pub fn reduce_fn<K, V, KO: Writable, VO: Writable>(
     reduce: impl FnMut(&K, &mut Values<K, V>, &mut Context<KO, VO>) -> Result<()> + Clone + Send + 'static,
 ) -> impl Reducer<K, V, KeyOut = KO, ValueOut = VO> {
@@ -116,6 +129,10 @@ where
 {
     type KeyOut = KO;
     type ValueOut = VO;
+
+    fn keeps_state(&self) -> bool {
+        size_of::<F>() > 0
+    }
 
     #[inline(always)]
     fn reduce(&mut self, key: &K, values: &mut Values<K, V>, cx: &mut Context<KO, VO>) -> Result<()> {
@@ -149,7 +166,9 @@ impl<K: WritableComparable, V: Writable, F: Fn(&mut V, &V) + Clone + Send + 'sta
 {
     type KeyOut = K;
     type ValueOut = V;
-    const IS_FOLD: bool = true;
+    fn folds(&self) -> Fold {
+        Fold::Inexact
+    }
 
     #[inline(always)]
     fn fold(&self, total: &mut V, value: &V) {
@@ -159,82 +178,4 @@ impl<K: WritableComparable, V: Writable, F: Fn(&mut V, &V) + Clone + Send + 'sta
     fn reduce(&mut self, key: &K, values: &mut Values<K, V>, cx: &mut Context<K, V>) -> Result<()> {
         cx.write(key, values.merge(&self.0)?)
     }
-}
-
-/// The loop of a reduce task, which knows how many `records` will come, or of one combiner call.
-pub(crate) fn reduce_all<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
-    mut reducer: R,
-    merge: Merge,
-    grouping: Grouping<K>,
-    task: &Task,
-    records: Option<u64>,
-    writer: &mut dyn RecordWriter<R::KeyOut, R::ValueOut>,
-) -> Result<()> {
-    let counter = records.map_or(TaskCounter::CombineOutputRecords, |_| TaskCounter::ReduceOutputRecords);
-    let cx = &mut Context::counting(task, writer, counter);
-    let mut values = Values::new(task, merge, grouping, records);
-    let mut key = K::default();
-    let outputs = if records.is_some() { OutputScope::open(task) } else { OutputScope::refusing() };
-    reducer.setup(cx)?;
-    task.progress()?;
-    let mut selector = records.and_then(|_| Selector::of(task));
-    let reduced = catch_panic(|| Ok(reduce_groups(&mut reducer, &mut key, &mut values, &mut selector, cx)));
-    // Values that ended early are the cause of whatever the reducer did next.
-    values.check().and(reduced).with_context(|| place(&key))??;
-    values.report()?;
-    selector.as_mut().map(Selector::finish).transpose()?;
-    reducer.cleanup(cx)?;
-    outputs.close()
-}
-
-#[inline(never)]
-fn reduce_groups<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
-    reducer: &mut R,
-    key: &mut K,
-    values: &mut Values<K, V>,
-    selector: &mut Option<Selector>,
-    cx: &mut Context<R::KeyOut, R::ValueOut>,
-) -> Result<()> {
-    while values.next_group(key)? {
-        if let Some(selector) = selector {
-            match selector.judge() {
-                Verdict::Take => {}
-                Verdict::Pass => continue,
-                Verdict::Stop => break,
-                Verdict::Skip => {
-                    save_group(selector, values, cx)?;
-                    continue;
-                }
-            }
-        }
-        if let Err(error) = reducer.reduce(key, values, cx) {
-            return Err(error.context(place(key)));
-        }
-    }
-    Ok(())
-}
-
-#[cold]
-fn place(key: &impl Writable) -> String {
-    format!("at key {}", printed_excerpt(key))
-}
-
-#[cold]
-fn save_group<K: WritableComparable, V: Writable>(
-    selector: &mut Selector,
-    values: &mut Values<K, V>,
-    task: &Task,
-) -> Result<()> {
-    task.increment(TaskCounter::ReduceSkippedGroups, 1);
-    let mut records = 0;
-    while let Some((key, value)) = values.next_with_key()? {
-        records += 1;
-        selector.save(TaskCounter::ReduceSkippedRecords, |line| {
-            key.print(line);
-            line.push(b'\t');
-            value.print(line);
-        })?;
-    }
-    values.uncount_group(records);
-    Ok(())
 }

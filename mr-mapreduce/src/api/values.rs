@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use anyhow::{Error, Result};
 use mr_io::{Writable, WritableComparable};
 
-use crate::engine::merge::Merge;
-use crate::engine::order::{Comparator, Order};
-use crate::engine::record::split_carried_key;
-use crate::task::Pulse;
-use crate::{Task, TaskCounter};
+use crate::base::TaskCounter;
+use crate::shuffle::merge::Merge;
+use crate::shuffle::order::{Comparator, Order};
+use crate::shuffle::record::split_carried_key;
+use crate::task::{Pulse, Task};
 
 /// A cursor over one key's values. There may be more than fit in memory, so each is lent in turn.
 ///

@@ -5,7 +5,8 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use anyhow::{Context as _, Result, ensure};
 use mr_io::fs::{Path, ReadFile, WriteFile};
 
-use crate::{FileInputFormatCounter, FileOutputFormatCounter, FileSystemCounter, Split, Task};
+use super::{Split, Task};
+use crate::base::{FileInputFormatCounter, FileOutputFormatCounter, FileSystemCounter};
 
 const SYNC_STEP_BYTES: usize = 8 << 20;
 
@@ -17,7 +18,7 @@ impl Task {
             let (size, end) = (file.size(), split.range().end);
             let shrunk =
                 || format!("{path} shrank after the job began: it has {size} bytes, and had at least {end}");
-            ensure!(size >= end, crate::permanent(shrunk()));
+            ensure!(size >= end, crate::base::permanent(shrunk()));
         }
         Ok(Box::new(self.counted(file, path, true)))
     }
@@ -47,7 +48,7 @@ impl Task {
         let stays_inside = name.components().all(|part| matches!(part, Normal(_) | CurDir));
         ensure!(
             stays_inside,
-            crate::permanent(format!("the output name {name:?} leads out of the output folder"))
+            crate::base::permanent(format!("the output name {name:?} leads out of the output folder"))
         );
         Ok(())
     }
@@ -94,7 +95,12 @@ struct Counted<F> {
 }
 
 impl<F> Counted<F> {
-    fn count(&self, bytes: usize, file_system: FileSystemCounter, format: impl crate::CounterName) -> usize {
+    fn count(
+        &self,
+        bytes: usize,
+        file_system: FileSystemCounter,
+        format: impl crate::base::CounterName,
+    ) -> usize {
         self.task.0.live.beat();
         self.task.increment(file_system.of(&self.scheme), bytes as i64);
         if self.is_job_data {

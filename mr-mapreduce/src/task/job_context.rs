@@ -5,37 +5,74 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use mr_conf::Configuration;
-use mr_io::fs::FileSystem;
+use mr_io::fs::{FileSystem, FileSystems};
 use parking_lot::Mutex;
 
-use super::OwnedFolder;
-use crate::cache::LocalCache;
-use crate::engine::memory::Budget;
-use crate::engine::sort_buffer::BufferMemory;
-use crate::input::Splitting;
-use crate::settings::Settings;
-use crate::{JobId, TaskAttemptId};
+use super::cache::LocalCache;
+use super::{OwnedFolder, Splitting};
+use crate::base::settings::{Resources, Settings};
+use crate::base::{Budget, JobId, TaskAttemptId, new_job_id};
+use crate::shuffle::sort_buffer::BufferMemory;
 
 /// A submitted job as its formats and tasks see it. Clones are handles to the same job.
 #[derive(Clone)]
 pub struct JobContext(Arc<JobParts>, Arc<Mutex<Vec<BufferMemory>>>, Splitting);
 
-pub(crate) struct JobParts {
-    pub(crate) id: JobId,
-    pub(crate) conf: Configuration,
-    pub(crate) settings: Settings,
-    pub(crate) fs: Arc<dyn FileSystem>,
-    pub(crate) scratch: Scratch,
-    pub(crate) cache: LocalCache,
+struct JobParts {
+    id: JobId,
+    conf: Configuration,
+    settings: Settings,
+    fs: Arc<dyn FileSystem>,
+    scratch: Scratch,
+    cache: LocalCache,
+    held_runs: Arc<Budget>,
+}
+
+/// What a process lends to a job.
+#[derive(Clone)]
+pub(crate) struct Host {
+    pub(crate) resources: Resources,
     pub(crate) held_runs: Arc<Budget>,
+    /// In place of those that the job's settings name.
+    pub(crate) fs: Option<Arc<dyn FileSystem>>,
+    /// In a task's process: the scratch folder and the side files, which another process made and will remove.
+    pub(crate) prepared: Option<(PathBuf, LocalCache)>,
+}
+
+impl Host {
+    pub(crate) fn new(resources: Resources) -> Self {
+        Self { resources, held_runs: Budget::new(resources.held_run_bytes()), fs: None, prepared: None }
+    }
+}
+
+/// The file systems that `conf` names, for a driver that reads or removes files itself.
+pub fn file_systems(conf: &Configuration) -> Result<Arc<dyn FileSystem>> {
+    Ok(Arc::new(FileSystems::new(conf.expanded()?)))
 }
 
 impl JobContext {
-    pub(crate) fn new(mut parts: JobParts) -> Self {
-        if parts.settings.always_spill {
-            parts.held_runs = Budget::new(0);
-        }
-        Self(Arc::new(parts), Arc::default(), Splitting::Hadoop)
+    pub(crate) fn new(id: JobId, conf: &Configuration, host: Host) -> Result<Self> {
+        let settings = Settings::read(conf, host.resources)?;
+        let fs = host.fs.map_or_else(|| file_systems(conf), Ok)?;
+        let (scratch, cache) = match host.prepared {
+            Some((folder, cache)) => (Scratch(Mutex::new(ScratchState::Borrowed(folder))), cache),
+            None => {
+                let scratch = Scratch::plan(conf, &id)?;
+                let cache = match LocalCache::is_wanted(conf) {
+                    true => LocalCache::prepare(conf, fs.as_ref(), &scratch.dir()?.join("cache"))?,
+                    false => LocalCache::default(),
+                };
+                (scratch, cache)
+            }
+        };
+        let held_runs = if settings.always_spill { Budget::new(0) } else { host.held_runs };
+        let parts = JobParts { id, conf: conf.clone(), settings, fs, scratch, cache, held_runs };
+        Ok(Self(Arc::new(parts), Arc::default(), Splitting::Hadoop))
+    }
+
+    /// A job that no cluster runs, for listing and reading input in the driver.
+    pub(crate) fn standalone(conf: &Configuration) -> Result<Self> {
+        Self::new(new_job_id(), conf, Host::new(Resources::read(conf)?))
     }
 
     /// Names the job.
@@ -60,7 +97,7 @@ impl JobContext {
 
     /// The local copy of a file given with `-files`, or the unpacked folder of one given with `-archives`.
     pub fn cache_file(&self, name: &str) -> Result<&std::path::Path> {
-        self.cache().path(name).map_err(crate::permanent)
+        self.cache().path(name).map_err(crate::base::permanent)
     }
 
     pub(crate) fn cache(&self) -> &LocalCache {
@@ -100,7 +137,7 @@ impl JobContext {
     pub(crate) fn remove_spills(&self, attempt: &TaskAttemptId) {
         let has_scratch = matches!(*self.0.scratch.0.lock(), ScratchState::Owned(_));
         if has_scratch && let Ok(folder) = self.spill_dir(attempt) {
-            let _goes_with_the_job_otherwise = std::fs::remove_dir_all(folder);
+            _ = std::fs::remove_dir_all(folder);
         }
     }
 
@@ -110,7 +147,7 @@ impl JobContext {
 }
 
 /// A job's private local folder, made when first needed.
-pub(crate) struct Scratch(Mutex<ScratchState>);
+struct Scratch(Mutex<ScratchState>);
 
 enum ScratchState {
     Planned { parent: PathBuf, job: String },
@@ -120,7 +157,7 @@ enum ScratchState {
 }
 
 impl Scratch {
-    pub(crate) fn plan(conf: &Configuration, job: &JobId) -> Result<Self> {
+    fn plan(conf: &Configuration, job: &JobId) -> Result<Self> {
         let configured = conf.get_trimmed_strings("mapreduce.cluster.local.dir")?.into_iter().next();
         // Hadoop's defaults for these name Java properties, which stay unexpanded here.
         let usable = |folder: &String| !folder.is_empty() && !folder.contains("${");
@@ -130,12 +167,7 @@ impl Scratch {
         Ok(Self(Mutex::new(ScratchState::Planned { parent, job: job.to_string() })))
     }
 
-    /// A folder that another process removes.
-    pub(crate) fn borrowed(folder: PathBuf) -> Self {
-        Self(Mutex::new(ScratchState::Borrowed(folder)))
-    }
-
-    pub(crate) fn dir(&self) -> Result<PathBuf> {
+    fn dir(&self) -> Result<PathBuf> {
         let mut state = self.0.lock();
         match &*state {
             ScratchState::Planned { parent, job } => {

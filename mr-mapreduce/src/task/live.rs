@@ -1,34 +1,31 @@
 //! What a running attempt and its tracker tell each other.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::time::SystemTime;
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::Counters;
+use crate::base::{Counters, Phase, now_micros};
 
 /// A timeline has no use for more, and an attempt's report must stay small.
 const MAX_PHASE_CHANGES: usize = 2000;
 
-/// What an attempt is spending its time on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Phase {
-    /// Reading input and running the mapper.
-    Map,
-    /// Sorting and combining map output.
-    Sort,
-    /// Writing sorted map output to disk.
-    Spill,
-    /// Merging runs into fewer runs, when a reducer cannot read them all at once.
-    Merge,
-    /// The last merge, running the reducer and writing output.
-    Reduce,
+/// Numbers count a map's records, or a reduce's groups, from zero.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Selection {
+    /// A trial of some records alone, whose output is thrown away.
+    Only(Range<u64>),
+    /// All records but these, which are in order.
+    Except(Vec<Range<u64>>),
 }
 
 #[derive(Default)]
 pub(crate) struct Live {
+    /// Set only while bad records are being skipped.
+    pub(crate) selection: OnceLock<Selection>,
     /// Bumped by the tracker when it wants a report. Per-record loops only ever load it.
     requests: AtomicU32,
     /// Bumped by the attempt as a sign of life.
@@ -112,8 +109,4 @@ impl Pulse<'_> {
         }
         due
     }
-}
-
-pub(crate) fn now_micros() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64)
 }

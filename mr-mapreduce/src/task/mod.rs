@@ -1,29 +1,34 @@
 //! A running task, and what it knows of its job.
 
+pub(crate) mod cache;
+mod file_split;
 mod files;
 mod job_context;
 mod live;
 mod owned_folder;
-mod run;
-mod selection;
+mod receipt;
+mod split;
+mod splitting;
 
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, Result};
+pub use cache::{add_cache_archive, add_cache_file};
+pub use file_split::FileSplit;
+pub(crate) use job_context::Host;
+pub use job_context::{JobContext, file_systems};
+pub(crate) use live::{Live, LiveState, Pulse, Selection};
 use mr_conf::Configuration;
 use mr_io::fs::Path;
-
-pub use job_context::JobContext;
-pub(crate) use job_context::{JobParts, Scratch};
-pub use live::Phase;
-pub(crate) use live::{Live, LiveState, Pulse, now_micros};
 pub(crate) use owned_folder::OwnedFolder;
-pub(crate) use run::{Assignment, Failure, Outcome, Work};
-pub(crate) use selection::{SelectingReader, Selection, Selector, Verdict};
+pub use receipt::Receipt;
+pub use split::{InputSplit, Split};
+pub(crate) use splitting::Splitting;
 
-use crate::{CounterName, Counters, Split, TaskAttemptId, TaskType};
+use crate::base::error::OrLog;
+use crate::base::{CounterName, Counters, Phase, TaskAttemptId, TaskId, TaskType};
 
 /// One attempt at a map or reduce task: Hadoop's `TaskAttemptContext`. Clones are handles to the same attempt.
 ///
@@ -37,24 +42,27 @@ struct TaskParts {
     split: Option<Arc<Split>>,
     output_dir: Option<Path>,
     spare_threads: usize,
-    selection: Option<Selection>,
     live: Arc<Live>,
     work_dir: OnceLock<PathBuf>,
 }
 
 impl Task {
+    pub(crate) fn new(
+        job: &JobContext,
+        id: TaskAttemptId,
+        split: Option<Arc<Split>>,
+        output_dir: Option<Path>,
+        spare_threads: usize,
+        live: &Arc<Live>,
+    ) -> Self {
+        let (job, live, work_dir) = (job.clone(), Arc::clone(live), OnceLock::new());
+        Self(Arc::new(TaskParts { job, id, split, output_dir, spare_threads, live, work_dir }))
+    }
+
     /// A stand-in that no tracker knows of, for reading `split` in the driver.
     pub(crate) fn untracked(job: &JobContext, split: Split) -> Self {
-        Self(Arc::new(TaskParts {
-            job: job.clone(),
-            id: TaskAttemptId::new(crate::TaskId::new(job.job_id().clone(), TaskType::Map, 0), 0),
-            split: Some(Arc::new(split)),
-            output_dir: None,
-            spare_threads: 0,
-            selection: None,
-            live: Arc::default(),
-            work_dir: OnceLock::new(),
-        }))
+        let id = TaskAttemptId::new(TaskId::new(job.job_id().clone(), TaskType::Map, 0), 0);
+        Self::new(job, id, Some(Arc::new(split)), None, 0, &Arc::default())
     }
 
     /// Names this attempt, its task and its job.
@@ -80,7 +88,7 @@ impl Task {
     /// The file that a map task reads, or an error if its split is not part of one file.
     pub fn input_file(&self) -> Result<&Path> {
         let file = self.split().and_then(Split::file);
-        Ok(&file.ok_or_else(|| crate::permanent("this task does not read a single file"))?.path)
+        Ok(&file.ok_or_else(|| crate::base::permanent("this task does not read a single file"))?.path)
     }
 
     /// How many more threads the task may keep busy, because the job has fewer tasks than slots.
@@ -96,7 +104,7 @@ impl Task {
         conf.set("mapreduce.task.attempt.id", self.attempt_id());
         conf.set("mapreduce.task.ismap", self.is_map());
         conf.set("mapreduce.task.partition", self.partition());
-        conf.set(crate::settings::REDUCES, self.reducers());
+        conf.set(crate::base::settings::REDUCES, self.reducers());
         if let Some(folder) = &self.0.output_dir {
             conf.set("mapreduce.task.output.dir", folder);
         }
@@ -149,6 +157,10 @@ impl Task {
         Ok(self.0.work_dir.get_or_init(|| folder))
     }
 
+    pub(crate) fn live(&self) -> &Live {
+        &self.0.live
+    }
+
     pub(crate) fn pulse(&self) -> Pulse<'_> {
         self.0.live.pulse()
     }
@@ -174,7 +186,7 @@ impl Deref for Task {
 impl Drop for TaskParts {
     fn drop(&mut self) {
         if let Some(folder) = self.work_dir.get() {
-            let _goes_with_the_job_otherwise = std::fs::remove_dir_all(folder);
+            std::fs::remove_dir_all(folder).or_log("removing a task's folder");
         }
     }
 }

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use crate::JobId;
+use crate::base::JobId;
+use crate::base::error::OrLog;
 
 /// A private folder, locked for as long as this value lives and removed with it.
 pub(crate) struct OwnedFolder {
@@ -37,7 +38,7 @@ impl OwnedFolder {
 
 impl Drop for OwnedFolder {
     fn drop(&mut self) {
-        let _the_next_owner_tries_again = fs::remove_dir_all(&self.path);
+        fs::remove_dir_all(&self.path).or_log("removing the job's folder");
     }
 }
 
@@ -66,7 +67,7 @@ fn remove_abandoned(parent: &Path, prefix: &OsStr) {
             && let Ok(folder) = File::open(entry.path())
             && folder.try_lock().is_ok()
         {
-            let _not_this_jobs_failure = fs::remove_dir_all(entry.path());
+            fs::remove_dir_all(entry.path()).or_log("removing a dead job's folder");
         }
     }
 }

@@ -10,7 +10,8 @@ use regex::Regex;
 
 use super::Driver;
 use super::output::printed;
-use crate::{Cluster, Split, excerpt};
+use crate::base::excerpt;
+use crate::task::{JobContext, Split};
 
 pub(super) const DEFAULT_TOLERANCE: f64 = 1e-9;
 const MAX_SPLIT_SIZE: &str = "mapreduce.input.fileinputformat.split.maxsize";
@@ -37,7 +38,7 @@ where
     /// Values are the same if their bytes are, or if they print the same except for decimal fractions
     /// within the [`tolerance`](Self::tolerance). Keys and whole numbers must be exact.
     pub fn check_combiner(&self) -> Result<()> {
-        ensure!(self.job.plan.has_combiner() && self.job.reducers()? > 0, "the job runs no combiner");
+        ensure!(self.job.plan.combining().is_some() && self.job.reducers()? > 0, "the job runs no combiner");
         let layouts = if self.reads_own_input { self.file_layouts()? } else { self.record_layouts()? };
         let expected = self.results(0, &layouts[0])?;
         for layout in &layouts {
@@ -75,9 +76,7 @@ where
     }
 
     fn file_layouts(&self) -> Result<Vec<Layout>> {
-        let mut conf = self.job.conf().clone();
-        conf.set("mapreduce.framework.name", "local");
-        let context = Cluster::new(&conf)?.context(&conf)?;
+        let context = JobContext::standalone(self.job.conf())?;
         let splits = self.job.plan.splits(&context)?;
         let bytes: u64 = splits.iter().map(Split::length).sum();
         ensure!(bytes > 0, NO_INPUT);

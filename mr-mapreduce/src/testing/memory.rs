@@ -1,61 +1,25 @@
 //! The formats that take the place of a job's own.
 
-use std::any::{Any, type_name};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use mr_io::Writable;
 use mr_io::fs::Path;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::input::{FileSplit, InputSplit};
-use crate::{InputFormat, JobContext, OutputFormat, RecordReader, RecordWriter, Task};
+use crate::api::{InputFormat, OutputFormat, RecordReader, RecordWriter};
+use crate::task::{FileSplit, InputSplit, JobContext, Split, Task};
 
 /// A test's input and output, with their types hidden until they meet the job's stages.
-pub(crate) struct Ends {
-    /// Whether the job reads its own input after all.
-    pub(crate) keeps_input: bool,
-    input: (Box<dyn Any>, &'static str),
-    output: (Box<dyn Any>, &'static str),
-}
-
-impl Ends {
-    pub(super) fn new<K: 'static, V: 'static, KO: 'static, VO: 'static>(
-        input: MemoryInput<K, V>,
-        output: Arc<dyn OutputFormat<KO, VO>>,
-        keeps_input: bool,
-    ) -> Self {
-        Self {
-            keeps_input,
-            input: (Box::new(input), type_name::<(K, V)>()),
-            output: (Box::new(output), type_name::<(KO, VO)>()),
-        }
-    }
-
-    pub(crate) fn input<K: 'static, V: 'static>(&self) -> Result<MemoryInput<K, V>> {
-        let (input, given) = &self.input;
-        let wrong = || format!("the job reads {} records, but the test gives {given}", type_name::<(K, V)>());
-        let MemoryInput { splits, open } = input.downcast_ref().with_context(wrong)?;
-        Ok(MemoryInput { splits: splits.clone(), open: Arc::clone(open) })
-    }
-
-    pub(crate) fn output<K: 'static, V: 'static>(&self) -> Result<Arc<dyn OutputFormat<K, V>>> {
-        let (output, expected) = &self.output;
-        let wrong =
-            || format!("the job writes {} records, but the test expects {expected}", type_name::<(K, V)>());
-        output.downcast_ref().cloned().with_context(wrong)
-    }
-}
-
 #[derive(Clone)]
 pub(super) struct InputFile<K, V> {
     pub(super) path: Path,
     pub(super) records: Vec<(K, V)>,
 }
 
-pub(crate) struct MemoryInput<K, V> {
+pub(super) struct MemoryInput<K, V> {
     splits: Vec<MemorySplit>,
     /// A closure, because a job's own record types need not be `Clone` or `Send`.
     open: Arc<Open<K, V>>,
@@ -65,7 +29,7 @@ type Open<K, V> = dyn Fn(&MemorySplit) -> Box<dyn RecordReader<K, V>> + Send + S
 
 /// A range of one file, measured in records.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct MemorySplit {
+pub(super) struct MemorySplit {
     file: usize,
     range: FileSplit,
 }
@@ -97,14 +61,14 @@ impl<K: Clone + Send + 'static, V: Clone + Send + 'static> MemoryInput<K, V> {
 impl<K: Default + 'static, V: Default + 'static> InputFormat for MemoryInput<K, V> {
     type Key = K;
     type Value = V;
-    type Split = MemorySplit;
+    type Split = Split;
 
-    fn splits(&self, _: &JobContext) -> Result<Vec<MemorySplit>> {
-        Ok(self.splits.clone())
+    fn splits(&self, _: &JobContext) -> Result<Vec<Split>> {
+        self.splits.iter().map(Split::new).collect()
     }
 
-    fn record_reader(&self, split: &MemorySplit, _: &Task) -> Result<Box<dyn RecordReader<K, V>>> {
-        Ok((self.open)(split))
+    fn record_reader(&self, split: &Split, _: &Task) -> Result<Box<dyn RecordReader<K, V>>> {
+        Ok((self.open)(&split.decode()?))
     }
 }
 

@@ -27,18 +27,17 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use anyhow::Result;
+use memory::{InputFile, MemoryInput, MemoryOutput};
 use mr_conf::Configuration;
 use mr_io::fs::Path;
 use mr_io::lines::{LineOptions, LineReader};
 use mr_io::{LongWritable, Text, Writable, WritableComparable};
-
-pub(crate) use memory::{Ends, MemoryInput};
-use memory::{InputFile, MemoryOutput};
 pub use output::Output;
 
-use crate::output::{NullOutputFormat, set_output_path};
-use crate::stages::Identity;
-use crate::{IntoJob, Job, Mapper, Reducer};
+use crate::api::{Identity, Mapper, Reducer};
+use crate::commit::set_output_path;
+use crate::exec::{AnyInput, Ends, IntoJob, Job};
+use crate::library::output::NullOutputFormat;
 
 /// A job, and `(K, V)` records to run it on. Its output is `(KO, VO)` records.
 ///
@@ -116,18 +115,15 @@ where
         }
     }
 
-    fn no_input() -> crate::InputStage<MemoryInput<K, V>> {
+    fn no_input() -> crate::exec::InputStage<MemoryInput<K, V>> {
         Job::builder(&Configuration::new(), "test").input(MemoryInput::new(&[], &[]))
     }
 
     /// Runs `job` with a new split at each of `cuts`, which count records through all the files.
     fn run_cut(&self, mut job: Job, cuts: &[usize]) -> Result<Output<KO, VO>> {
         let (folder, parts) = (tempfile::tempdir()?, MemoryOutput::<KO, VO>::default());
-        job.plan = job.plan.with_ends(&Ends::new(
-            MemoryInput::new(&self.files, cuts),
-            Arc::new(parts.clone()),
-            self.reads_own_input,
-        ))?;
+        let input = (!self.reads_own_input).then(|| AnyInput(Arc::new(MemoryInput::new(&self.files, cuts))));
+        job.plan = job.plan.with_ends(&Ends::new(input, Arc::new(parts.clone())))?;
         let conf = job.conf_mut();
         set_output_path(conf, Path::new("file:///").join(folder.path().join(output::FOLDER)));
         conf.set("mapreduce.framework.name", "local");

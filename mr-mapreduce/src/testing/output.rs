@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mr_io::Writable;
 use tempfile::TempDir;
 
-use crate::Counters;
+use crate::base::Counters;
 
 pub(super) const FOLDER: &str = "output";
 

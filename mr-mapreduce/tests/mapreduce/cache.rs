@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use mr_conf::Configuration;
 use mr_io::fs::LocalFileSystem;
-use mr_mapreduce::{LocalCache, add_cache_archive, add_cache_file};
+use mr_mapreduce::internal::LocalCache;
+use mr_mapreduce::{add_cache_archive, add_cache_file};
 use tar::EntryType::{self, Directory, Fifo, Link, Regular, Symlink, XGlobalHeader};
 use tempfile::TempDir;
 

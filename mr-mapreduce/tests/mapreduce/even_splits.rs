@@ -5,8 +5,6 @@ use mr_mapreduce::prelude::*;
 
 use crate::sandbox::Sandbox;
 
-type Counts<'a> = Context<'a, Text, LongWritable>;
-
 /// The number of maps and the output of a job on a little over 4 MiB, with two slots.
 fn run(settings: &[(&str, &str)], job: impl Fn(&Configuration) -> Result<Job>) -> (i64, Vec<Vec<u8>>) {
     let mut sandbox = Sandbox::new();
@@ -22,45 +20,36 @@ fn input(conf: &Configuration) -> mr_mapreduce::InputStage<KeyValueTextInputForm
     Job::builder(conf, "even").input(KeyValueTextInputFormat)
 }
 
-fn stateless(conf: &Configuration) -> Result<Job> {
+fn word_count(conf: &Configuration) -> Result<Job> {
     input(conf).mapper(TokenCounter).combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
 }
 
-fn split_start(key: &Text, _: &Text, cx: &mut Counts) -> Result<()> {
-    let start = cx.split().and_then(Split::file).context("no file")?.start;
-    cx.write(key, start as i64)
-}
-
 #[test]
-fn a_stateless_job_uses_every_slot_unless_a_setting_says_otherwise() {
-    let (maps, output) = run(&[], stateless);
-    assert_eq!(maps, 4);
-    for setting in
-        [("mr.splits", "hadoop"), ("mr.slots", "1"), ("mapreduce.input.fileinputformat.split.minsize", "8m")]
-    {
-        assert_eq!(run(&[setting], stateless), (1, output.clone()), "{setting:?}");
+fn a_job_with_reducers_gets_the_same_small_splits_on_any_machine_unless_it_sets_its_own() {
+    let (maps, output) = run(&[], word_count);
+    assert_eq!(maps, 5);
+    assert_eq!(run(&[("mr.slots", "1")], word_count), (5, output.clone()));
+    for setting in [
+        ("mr.splits", "hadoop"),
+        ("mapreduce.job.maps", "1"),
+        ("mapreduce.input.fileinputformat.split.minsize", "8m"),
+    ] {
+        assert_eq!(run(&[setting], word_count), (1, output.clone()), "{setting:?}");
     }
-    assert_eq!(run(&[("mapreduce.job.reduces", "0")], stateless).0, 1);
 }
 
 #[test]
-fn a_mapper_or_partitioner_that_could_tell_keeps_hadoops_splits_unless_asked() {
-    let curious = |conf: &_| input(conf).mapper(map_fn(split_start)).reducer(Max);
-    assert_eq!(run(&[], |conf| curious(conf).output(TextOutputFormat).build()).0, 1);
-    assert_eq!(run(&[], |conf| curious(conf).even_splits().output(TextOutputFormat).build()).0, 4);
-    assert_eq!(run(&[("mr.splits", "even")], |conf| curious(conf).output(TextOutputFormat).build()).0, 4);
-
-    let partitioned = |conf: &_| {
-        input(conf).mapper(Identity).partitioner(|_: &Text, _: &Text, _| 0).output(TextOutputFormat).build()
-    };
-    assert_eq!(run(&[], partitioned).0, 1);
+fn a_job_without_reducers_keeps_hadoops_splits_unless_asked() {
+    let copy = |conf: &_| input(conf).mapper(Identity);
+    assert_eq!(run(&[], |conf| copy(conf).map_only(TextOutputFormat).build()).0, 1);
+    assert_eq!(run(&[], |conf| copy(conf).even_splits().map_only(TextOutputFormat).build()).0, 5);
 }
 
 #[test]
-fn a_float_sum_over_one_of_hadoops_splits_is_added_in_hadoops_order() {
-    let (maps, output) = run(&[], |conf| {
+fn a_float_sum_over_hadoops_splits_is_added_in_hadoops_order() {
+    let (maps, output) = run(&[("mr.splits", "hadoop")], |conf| {
         let tenths = map_fn(|_: &Text, _: &Text, cx: &mut Context<NullWritable, f64>| cx.write((), 0.1));
-        input(conf).mapper(tenths).even_splits().combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
+        input(conf).mapper(tenths).combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
     });
     let in_order: f64 = std::iter::repeat_n(0.1, 4300).sum();
     assert_eq!((maps, output), (1, vec![format!("{in_order}\n").into_bytes()]));

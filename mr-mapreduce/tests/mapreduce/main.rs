@@ -15,6 +15,7 @@ mod ids;
 mod input_vectors;
 mod job_control;
 mod key_field;
+mod layers;
 mod listing;
 mod model;
 mod multiple_outputs;

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use mr_mapreduce::history::{AttemptBrief, History};
-use mr_mapreduce::{Cluster, Counters, JobId, JobPriority, JobStatus, OneLine, State, Yarn};
+use mr_mapreduce::internal::OneLine;
+use mr_mapreduce::{Cluster, Counters, JobId, JobPriority, JobStatus, State, Yarn};
 
 use crate::monitor::{self, percent, word};
 use crate::print;

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use mr_conf::{Configuration, GenericOptions};
-use mr_mapreduce::OneLine;
 use mr_mapreduce::history::{History, Listing};
+use mr_mapreduce::internal::OneLine;
 
 use crate::{USAGE_ERROR, complain, print};
 

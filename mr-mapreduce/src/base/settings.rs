@@ -1,0 +1,216 @@
+//! The settings that the engine and the tracker read, parsed and checked once.
+
+use std::num::NonZero;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use mr_conf::Configuration;
+use mr_io::codec::Codec;
+
+use super::TaskType;
+
+pub(crate) const REDUCES: &str = "mapreduce.job.reduces";
+pub(crate) const SPLITS: &str = "mr.splits";
+pub(crate) const JOB_NAME: &str = "mapreduce.job.name";
+
+/// Every key under `mr.` that some crate of this project reads.
+const OWN_KEYS: &[&str] = &[
+    "mr.api",
+    "mr.combine.passes",
+    "mr.csv.field.maxlength",
+    "mr.csv.separator",
+    "mr.history",
+    "mr.memory",
+    "mr.slots",
+    "mr.splits",
+    "mr.streaming.show.stderr",
+    "mr.task.isolation",
+    "mr.yarn.dir",
+];
+
+const MAX_REDUCERS: usize = 1_000_000;
+/// Sort buffers hold 32-bit offsets.
+const MAX_BUFFER_BYTES: usize = 1 << 30;
+
+/// What a cluster shares among its jobs.
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Resources {
+    pub(crate) slots: usize,
+    pub(crate) memory: usize,
+}
+
+impl Resources {
+    pub(crate) fn read(conf: &Configuration) -> Result<Self> {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let slots = number(conf, "mr.slots", cores, 1..=4096)?;
+        let memory = match conf.contains("mr.memory") {
+            true => conf.get_bytes("mr.memory", 0)?,
+            false => machine_memory() / 3,
+        };
+        if memory < 4096 {
+            bail!(mr_conf::Error::invalid("mr.memory", memory, "a size such as 256m or 4g"));
+        }
+        Ok(Self { slots, memory: usize::try_from(memory).unwrap_or(usize::MAX) })
+    }
+
+    /// Half of the memory holds finished runs; the slots share the other half equally.
+    pub(crate) fn held_run_bytes(self) -> usize {
+        self.memory / 2
+    }
+}
+
+fn machine_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+}
+
+pub(crate) struct Settings {
+    pub(crate) slots: usize,
+    pub(crate) reducers: usize,
+    /// One attempt's buffers. It is fixed, so that timing cannot change what a combiner sees.
+    pub(crate) task_bytes: usize,
+    /// The part of that which a map may fill before it must write a run.
+    pub(crate) map_buffer_bytes: usize,
+    pub(crate) block_bytes: usize,
+    pub(crate) always_spill: bool,
+    pub(crate) spill_codec: Option<Codec>,
+    pub(crate) merge_factor: usize,
+    pub(crate) combine_passes: usize,
+    pub(crate) old_api: bool,
+    /// `None` leaves the choice to the job.
+    pub(crate) even_splits: Option<bool>,
+    map_retries: Retries,
+    reduce_retries: Retries,
+    pub(crate) max_counters: usize,
+    pub(crate) max_counter_groups: usize,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) in_processes: bool,
+    pub(crate) attempts_per_process: usize,
+}
+
+impl Settings {
+    pub(crate) fn read(conf: &Configuration, resources: Resources) -> Result<Self> {
+        refuse_unknown_keys(conf)?;
+        let task_bytes = (resources.memory - resources.held_run_bytes()) / resources.slots;
+        let sort_bytes = number(conf, "mapreduce.task.io.sort.mb", 0, 1..=1 << 20)? << 20;
+        let in_processes = choice(conf, "mr.task.isolation", ["thread", "process"])?;
+        let spill_codec = match conf.get_bool("mapreduce.map.output.compress", false)? {
+            true => Some(codec(conf, "mapreduce.map.output.compress.codec")?),
+            false => None,
+        };
+        let timeout = conf.get_long("mapreduce.task.timeout", 600_000)?;
+        Ok(Self {
+            slots: resources.slots,
+            reducers: reducers(conf)?,
+            task_bytes,
+            map_buffer_bytes: task_bytes
+                .min(if sort_bytes > 0 { sort_bytes } else { MAX_BUFFER_BYTES })
+                .min(MAX_BUFFER_BYTES),
+            block_bytes: (task_bytes / 512).clamp(256, 128 << 10),
+            always_spill: sort_bytes > 0 || in_processes,
+            spill_codec,
+            merge_factor: number(conf, "mapreduce.task.io.sort.factor", usize::MAX, 2..=usize::MAX)?,
+            combine_passes: number(conf, "mr.combine.passes", 1, 0..=16)?,
+            old_api: choice(conf, "mr.api", ["new", "old"])?,
+            even_splits: conf
+                .contains("mr.splits")
+                .then(|| choice(conf, "mr.splits", ["hadoop", "even"]))
+                .transpose()?,
+            map_retries: Retries::read(conf, "mapreduce.map.maxattempts", "mapreduce.map.skip.maxrecords")?,
+            reduce_retries: Retries::read(
+                conf,
+                "mapreduce.reduce.maxattempts",
+                "mapreduce.reduce.skip.maxgroups",
+            )?,
+            max_counters: number(conf, "mapreduce.job.counters.max", 120, 1..=usize::MAX)?,
+            max_counter_groups: number(conf, "mapreduce.job.counters.groups.max", 50, 1..=usize::MAX)?,
+            timeout: u64::try_from(timeout).ok().filter(|&millis| millis > 0).map(Duration::from_millis),
+            in_processes,
+            attempts_per_process: match conf.get_int("mapreduce.job.jvm.numtasks", -1)? {
+                limit @ 1.. => limit as usize,
+                _ => usize::MAX,
+            },
+        })
+    }
+
+    pub(crate) fn retries(&self, task_type: TaskType) -> Retries {
+        if task_type == TaskType::Map { self.map_retries } else { self.reduce_retries }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Retries {
+    pub(crate) max_attempts: usize,
+    pub(crate) attempts_before_skipping: usize,
+    /// How many records may be skipped around a bad one; zero turns skipping off.
+    pub(crate) skip_tolerance: u64,
+}
+
+impl Retries {
+    fn read(conf: &Configuration, attempts_key: &str, skip_key: &str) -> Result<Self> {
+        Ok(Self {
+            max_attempts: number(conf, attempts_key, 4, 1..=usize::MAX)?,
+            attempts_before_skipping: number(conf, "mapreduce.task.skip.start.attempts", 2, 0..=usize::MAX)?,
+            skip_tolerance: number(conf, skip_key, 0, 0..=usize::MAX)? as u64,
+        })
+    }
+}
+
+pub(crate) fn reducers(conf: &Configuration) -> Result<usize> {
+    number(conf, REDUCES, 1, 0..=MAX_REDUCERS)
+}
+
+/// The codec of `mapreduce.output.fileoutputformat.compress`, if that is on.
+pub fn output_codec(conf: &Configuration) -> Result<Option<Codec>> {
+    let compress = conf.get_bool("mapreduce.output.fileoutputformat.compress", false)?;
+    compress.then(|| codec(conf, "mapreduce.output.fileoutputformat.compress.codec")).transpose()
+}
+
+/// The codec that `key` names; Hadoop's default is deflate.
+pub(crate) fn codec(conf: &Configuration, key: &str) -> Result<Codec> {
+    let Some(name) = conf.get_trimmed(key)? else { return Ok(Codec::Deflate) };
+    Codec::from_name(&name).map_err(|error| crate::base::permanent(format!("{key}: {error}")))
+}
+
+pub(crate) fn number(
+    conf: &Configuration,
+    key: &str,
+    default: usize,
+    range: RangeInclusive<usize>,
+) -> Result<usize> {
+    if !conf.contains(key) {
+        return Ok(default);
+    }
+    let value = conf.get_long(key, 0)?;
+    usize::try_from(value).ok().filter(|value| range.contains(value)).ok_or_else(|| {
+        let expected = match range.into_inner() {
+            (low, usize::MAX) => format!("a whole number of {low} or more"),
+            (low, high) => format!("a whole number from {low} to {high}"),
+        };
+        mr_conf::Error::invalid(key, value, &expected).into()
+    })
+}
+
+/// Whether `key` holds the second word rather than the first, which is its default.
+fn choice(conf: &Configuration, key: &str, [default, other]: [&str; 2]) -> Result<bool> {
+    match conf.get_trimmed(key)? {
+        Some(word) if word == other => Ok(true),
+        Some(word) if word != default => {
+            bail!(mr_conf::Error::invalid(key, word, &format!("{default} or {other}")))
+        }
+        _ => Ok(false),
+    }
+}
+
+fn refuse_unknown_keys(conf: &Configuration) -> Result<()> {
+    let Some((key, _)) = conf.iter().find(|(key, _)| key.starts_with("mr.") && !OWN_KEYS.contains(key))
+    else {
+        return Ok(());
+    };
+    match mr_conf::closest_name(key, OWN_KEYS.iter().copied()) {
+        Some(nearest) => bail!("there is no setting {key}; did you mean {nearest}?"),
+        None => bail!("there is no setting {key}; ours are {}", OWN_KEYS.join(", ")),
+    }
+}

@@ -1,0 +1,103 @@
+//! A JSON value on each line.
+
+use std::marker::PhantomData;
+
+use anyhow::Result;
+use mr_io::NullWritable;
+use mr_io::fs::Path;
+use mr_io::simd::to_str;
+use serde::de::DeserializeOwned;
+use serde_json::Deserializer;
+
+use super::{FileInputFormat, LineRecordReader, TextInputFormat};
+use crate::api::RecordReader;
+use crate::base::{excerpt, permanent};
+use crate::task::{FileSplit, Task};
+
+/// Reads each line as the JSON of a `T`. Blank lines are skipped; any other that does not fit is an error.
+///
+/// ```
+/// use mr_mapreduce::prelude::*;
+///
+/// #[derive(serde::Deserialize, Default)]
+/// struct Click {
+///     page: String,
+/// }
+///
+/// let pages = map_fn(|_: &NullWritable, click: &Click, cx: &mut Context<Text, LongWritable>| cx.write(&click.page, 1));
+/// let job = Job::builder(&Configuration::new(), "clicks").input(JsonLinesInputFormat::new()).mapper(pages);
+/// ```
+pub struct JsonLinesInputFormat<T>(PhantomData<fn() -> T>);
+
+impl<T> JsonLinesInputFormat<T> {
+    /// The format. Its type can often be inferred from the mapper.
+    pub const fn new() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<T> Default for JsonLinesInputFormat<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> Clone for JsonLinesInputFormat<T> {
+    fn clone(&self) -> Self {
+        Self::new()
+    }
+}
+
+impl<T: DeserializeOwned + Default + 'static> FileInputFormat for JsonLinesInputFormat<T> {
+    type Key = NullWritable;
+    type Value = T;
+
+    fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<NullWritable, T>>> {
+        Ok(Box::new(Reader(LineRecordReader::open(split, task)?)))
+    }
+
+    fn is_splittable(&self, path: &Path) -> bool {
+        TextInputFormat.is_splittable(path)
+    }
+}
+
+struct Reader(LineRecordReader);
+
+impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
+    fn next(&mut self, _: &mut NullWritable, value: &mut T) -> Result<bool> {
+        while let Some((offset, line)) = self.0.next_line()? {
+            if line.trim_ascii_start().is_empty() {
+                continue;
+            }
+            // Checking the line once spares the parser checking each string.
+            let parsed = match to_str(line) {
+                Ok(text) => parse(Deserializer::from_str(text), value),
+                Err(_) => parse(Deserializer::from_slice(line), value),
+            };
+            return parsed.map(|()| true).map_err(|error| {
+                let cause = error.to_string().replace(" at line 1 column ", " at column ");
+                let is_document = offset == 0 && (error.is_eof() || line.starts_with(b"[{"));
+                let hint = if is_document { "; each line must hold one whole record" } else { "" };
+                permanent(format!("in the line at byte {offset}: {cause}: {}{hint}", excerpt(line)))
+            });
+        }
+        Ok(false)
+    }
+
+    fn progress(&self) -> f32 {
+        self.0.progress()
+    }
+
+    fn place(&self) -> Option<String> {
+        self.0.place()
+    }
+}
+
+#[inline]
+fn parse<'a, T: DeserializeOwned>(
+    mut json: Deserializer<impl serde_json::de::Read<'a>>,
+    value: &mut T,
+) -> serde_json::Result<()> {
+    T::deserialize_in_place(&mut json, value)?;
+    json.end()
+}

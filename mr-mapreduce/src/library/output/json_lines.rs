@@ -1,0 +1,50 @@
+//! A JSON value on each line.
+
+use anyhow::Result;
+use mr_io::NullWritable;
+use serde::Serialize;
+
+use super::PartFile;
+use crate::api::{OutputFormat, RecordWriter};
+use crate::base::permanent;
+use crate::base::settings::output_codec;
+use crate::task::Task;
+
+/// Writes each value as a line of JSON. A float that is not finite becomes `null`.
+///
+/// ```
+/// use mr_mapreduce::prelude::*;
+///
+/// let input = Job::builder(&Configuration::new(), "convert").input(CsvInputFormat::<(String, i64)>::new());
+/// let job = input.mapper(Identity).map_only(JsonLinesOutputFormat);
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct JsonLinesOutputFormat;
+
+impl<V: Serialize> OutputFormat<NullWritable, V> for JsonLinesOutputFormat {
+    fn named_writer(
+        &self,
+        task: &Task,
+        name: &std::path::Path,
+    ) -> Result<Box<dyn RecordWriter<NullWritable, V>>> {
+        Ok(Box::new(Writer(PartFile::create(task, name, output_codec(task.conf())?)?)))
+    }
+}
+
+struct Writer(PartFile);
+
+impl<V: Serialize> RecordWriter<NullWritable, V> for Writer {
+    fn write(&mut self, _: &NullWritable, value: &V) -> Result<()> {
+        let mut outcome = Ok(());
+        self.0.append(|line| {
+            let start = line.len();
+            outcome = serde_json::to_writer(&mut *line, value);
+            if outcome.is_ok() { line.push(b'\n') } else { line.truncate(start) }
+        })?;
+        outcome.map_err(|error| permanent(format!("cannot write a record as JSON: {error}")))
+    }
+
+    fn close(self: Box<Self>) -> Result<()> {
+        self.0.finish()
+    }
+}

@@ -1,0 +1,76 @@
+//! Sets up a job's folder and its output, submits it, and leaves it to a [`Follower`].
+
+use std::any::Any;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use mr_io::fs::FileSystem;
+
+use super::bundle::{self, Spec};
+use super::folder::{JobFolder, Outline};
+use super::follower::Follower;
+use super::placement::Placement;
+use super::{Yarn, submit};
+use crate::base::error::catch_panic;
+use crate::base::{JobId, TaskType};
+use crate::commit::FileOutputCommitter;
+use crate::exec::{Job, Recipe};
+use crate::runtime::shutdown::ActiveJob;
+use crate::runtime::tracker::list_splits;
+use crate::runtime::{Backend, JobHandle};
+use crate::task::JobContext;
+
+impl Backend for Arc<Yarn> {
+    fn start(&self, job: &Job, context: JobContext) -> Result<JobHandle> {
+        start(self, job, context)
+    }
+}
+
+fn start(yarn: &Arc<Yarn>, job: &Job, context: JobContext) -> Result<JobHandle> {
+    let active = ActiveJob::begin()?;
+    let skips = |task_type| context.settings().retries(task_type).skip_tolerance > 0;
+    ensure!(
+        !skips(TaskType::Map) && !skips(TaskType::Reduce),
+        "bad records cannot be skipped on YARN: unset mapreduce.map.skip.maxrecords and mapreduce.reduce.skip.maxgroups"
+    );
+    let recipe = Recipe::of(job)?;
+    let containers = yarn.containers_for(job.conf())?;
+    yarn.prepare_home()?;
+    let mut committer = catch_panic(|| job.plan.committer(&context))?;
+    let splits = list_splits(job, &context)?;
+    let (maps, reducers, folder) = (splits.len(), context.reducers(), yarn.folder(context.job_id())?);
+    let standard = (committer.as_ref() as &dyn Any).downcast_ref::<FileOutputCommitter>();
+    let (output, mark_success) = standard.map(FileOutputCommitter::target).unzip();
+    let outline = Outline { tasks: maps + reducers, output, mark_success: mark_success.unwrap_or_default() };
+    // Another machine may have made the same id, so the folder is ours to remove only once this has worked.
+    folder.write(&folder.outline(), &outline)?;
+    let submitted = catch_panic(|| {
+        committer.setup_job()?;
+        let id = send(yarn, &context, recipe, &folder, &Placement::new(splits, containers))?;
+        let made = JobHandle::new(id.clone(), job.conf(), maps, reducers);
+        Ok(made.inspect_err(|error| yarn.give_up(&id, job.conf(), error))?.0)
+    });
+    let handle = submitted.inspect_err(|_| folder.abort(committer.as_mut()))?;
+    let follower = Follower::new(Arc::clone(yarn), context, handle.clone(), folder, committer);
+    std::thread::Builder::new().name("job".into()).spawn(move || {
+        follower.run();
+        drop(active);
+    })?;
+    Ok(handle)
+}
+
+fn send(
+    yarn: &Yarn,
+    job: &JobContext,
+    recipe: Recipe,
+    folder: &JobFolder,
+    placement: &Placement,
+) -> Result<JobId> {
+    let (id, resources) = (job.job_id().clone(), yarn.resources);
+    let program = bundle::upload_program(&yarn.fs, &yarn.home()?.join("programs"), &id)?;
+    let cache_names = job.cache().names().map(String::from).collect();
+    let spec = Spec { recipe, id, resources, folder: folder.path.clone(), cache_names };
+    bundle::upload(job, &spec, placement, &folder.bundle())?;
+    folder.fs.mkdirs(&folder.failures())?;
+    submit::submit(&submit::java_conf(job, resources, folder, &program, placement.source())?)
+}
