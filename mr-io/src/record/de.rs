@@ -99,7 +99,7 @@ impl<'de, S: Source<'de>> de::Deserializer<'de> for Deserializer<'_, S> {
     fn deserialize_any<V: Visitor<'de>>(self, _visitor: V) -> Result<V::Value> {
         Err(Error::new(
             "a record's bytes do not describe themselves, so it cannot use #[serde(untagged)], \
-             #[serde(tag)], #[serde(flatten)] or a dynamic value",
+             #[serde(tag)], #[serde(flatten)] or a dynamic value; hold those in a `Json`",
         ))
     }
 

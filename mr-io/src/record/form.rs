@@ -8,8 +8,6 @@ use crate::types::scalar::Scalar;
 
 /// Takes the parts of a record. The provided methods break a part into the Writables it is written as.
 pub(super) trait Sink {
-    /// Whether equal values must give equal bytes.
-    const IS_KEY: bool = false;
     /// Whether the form is only for people, and so need not be possible to read back.
     const IS_TEXT: bool = false;
 
@@ -34,8 +32,9 @@ pub(super) trait Sink {
         self.varint(index);
     }
 
+    /// Lists with the same `site` are of the same kind of collection.
     #[inline]
-    fn begin_list(&mut self, count: i32) {
+    fn begin_list(&mut self, count: i32, _site: usize) {
         self.scalar(count);
     }
 

@@ -45,7 +45,8 @@
 //!
 //! As a key, a record sorts as `#[derive(Ord)]` would sort it, with floats in Java's total order and
 //! [`Desc`] fields reversed. Its sort key is a separate encoding, which is never stored in output files.
-//! A `HashMap`, `HashSet` or `MapWritable` has no order, and is an error in a key.
+//! An `Ord` or `Hash` of your own is not used. A `MapWritable`, and a set or map of any crate whose order does
+//! not follow from its contents, such as `HashSet` or `IndexMap`, is an error in a key.
 //!
 //! # Limits
 //!
@@ -67,6 +68,7 @@ mod form;
 mod ordered;
 mod read_back;
 mod ser;
+mod sets;
 mod sinks;
 mod standard;
 mod two_d;
@@ -202,7 +204,8 @@ impl<T: Record> WritableComparable for T {
     fn append_sort_key(&self, out: &mut Vec<u8>, _: &mut Vec<u8>) -> io::Result<()> {
         let mut sink = OrderedSink::new(out);
         ser::serialize(self, &mut sink)?;
-        read_back::check(self, sink.met_new_shape)
+        read_back::check(self, sink.met_new_shape)?;
+        if sink.met_new_list { sets::check(self) } else { Ok(()) }
     }
 
     #[inline]

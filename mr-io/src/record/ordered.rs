@@ -16,6 +16,7 @@ use std::io;
 use super::fields::Leaf;
 use super::form::{Sink, Source};
 use super::read_back::Shape;
+use super::sets::list_shape;
 use crate::error::invalid;
 use crate::simd::{append, match_mask};
 use crate::types::scalar::Scalar;
@@ -28,18 +29,17 @@ const WIDE_VARIANT: u8 = 0xff;
 pub(super) struct OrderedSink<'a> {
     out: &'a mut Vec<u8>,
     pub(super) met_new_shape: bool,
+    pub(super) met_new_list: bool,
 }
 
 impl<'a> OrderedSink<'a> {
     #[inline]
     pub(super) fn new(out: &'a mut Vec<u8>) -> Self {
-        Self { out, met_new_shape: false }
+        Self { out, met_new_shape: false, met_new_list: false }
     }
 }
 
 impl Sink for OrderedSink<'_> {
-    const IS_KEY: bool = true;
-
     #[inline]
     fn shape(&mut self, shape: Shape) {
         self.met_new_shape |= shape.is_new();
@@ -76,7 +76,9 @@ impl Sink for OrderedSink<'_> {
     }
 
     #[inline]
-    fn begin_list(&mut self, _count: i32) {}
+    fn begin_list(&mut self, count: i32, site: usize) {
+        self.met_new_list |= list_shape(site, count as usize).is_some_and(Shape::is_new);
+    }
 
     #[inline]
     fn element(&mut self) {

@@ -39,6 +39,11 @@ impl Shape {
         RECENT.with(|recent| recent[self.0 as usize % SLOTS].get()) != self && !self.recall()
     }
 
+    pub(super) fn prove(self) {
+        // While the thread's locals are being dropped, the shape just stays new.
+        PROVEN.try_with(|proven| proven.borrow_mut().insert(self)).unwrap_or_default();
+    }
+
     #[cold]
     fn recall(self) -> bool {
         // A record may be written while the thread's locals are being dropped.
@@ -70,7 +75,7 @@ fn prove<T: Record>(record: &T, own: Shape) -> io::Result<()> {
     if shapes(&copy)? != written {
         return Err(refuse("it comes back with another variant or field"));
     }
-    let _ = PROVEN.try_with(|proven| proven.borrow_mut().extend(written.into_iter().chain([own])));
+    written.into_iter().chain([own]).for_each(Shape::prove);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Walks a serde value and hands its parts to a [`Sink`], which gives them one particular form.
 
-use std::{any, io};
+use std::panic::Location;
+use std::{any, io, ptr};
 
 use serde::ser::{self, Serialize};
 
@@ -37,23 +38,20 @@ impl<'a, S: Sink> Serializer<'a, S> {
     }
 
     #[inline]
-    fn list(self, count: Option<usize>) -> Result<List<'a, S>> {
+    fn list(self, count: Option<usize>, site: usize) -> Result<List<'a, S>> {
         let count = count.or(S::IS_TEXT.then_some(0)).ok_or_else(|| {
             Error::new("a record cannot use #[serde(flatten)], or a list or map of unknown length")
         })?;
-        self.sink.begin_list(wire::java_length(count)?);
+        self.sink.begin_list(wire::java_length(count)?, site);
         Ok(List { start: self.sink.position(), parent: self, count, written: 0 })
     }
 
     #[inline]
     fn collect<I: IntoIterator>(self, items: I, add: impl Fn(&mut List<'a, S>, I::Item) -> Result) -> Result {
-        // Two equal hash tables iterate differently, so as keys they would not meet in one group.
-        if S::IS_KEY && any::type_name::<I>().starts_with("&std::collections::hash") {
-            return Err(Error::new("a HashMap or HashSet has no order: in a key, use BTreeMap or BTreeSet"));
-        }
         let mut items = items.into_iter();
         let (least, most) = items.size_hint();
-        let mut list = self.list(most.filter(|&most| most == least))?;
+        let mut list =
+            self.list(most.filter(|&most| most == least), any::type_name::<I>().as_ptr().addr())?;
         items.try_for_each(|item| add(&mut list, item))?;
         ser::SerializeSeq::end(list)
     }
@@ -167,13 +165,15 @@ impl<'a, S: Sink> ser::Serializer for Serializer<'a, S> {
     }
 
     #[inline]
+    #[track_caller]
     fn serialize_seq(self, count: Option<usize>) -> Result<List<'a, S>> {
-        self.list(count)
+        self.list(count, ptr::from_ref(Location::caller()).addr())
     }
 
     #[inline]
+    #[track_caller]
     fn serialize_map(self, count: Option<usize>) -> Result<List<'a, S>> {
-        self.list(count)
+        self.serialize_seq(count)
     }
 
     #[inline]

@@ -105,7 +105,7 @@ impl Sink for PrintSink<'_> {
     }
 
     #[inline]
-    fn begin_list(&mut self, _count: i32) {
+    fn begin_list(&mut self, _count: i32, _site: usize) {
         self.field();
         self.needs_separator = false;
         self.open_lists += 1;

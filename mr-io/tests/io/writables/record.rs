@@ -1,8 +1,11 @@
 //! The record format's bytes, text, hash, class names and refusals.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::hash::{BuildHasherDefault, DefaultHasher};
 
 use mr_io::*;
+use serde::ser::SerializeSeq;
 use serde::{Deserialize, Serialize};
 
 use super::{assert_error, printed, wire};
@@ -156,10 +159,43 @@ fn a_record_that_would_come_back_changed_is_not_written() {
 
 #[test]
 fn hash_tables_are_values_but_not_keys() {
-    let (set, map) = ((HashSet::from([1]),), (HashMap::from([(1, 2)]),));
-    assert_error(set.sort_key(&mut Vec::new()), "use BTreeMap or BTreeSet");
+    let map = (HashMap::from([(1, 2), (3, 4), (5, 6), (7, 8)]),);
     assert_error(map.sort_key(&mut Vec::new()), "use BTreeMap or BTreeSet");
     assert_eq!(map, record::from_bytes(&wire(&map)).unwrap());
+}
+
+/// A set that keeps the order in which it was filled, and serializes itself by hand.
+#[derive(Default, Clone)]
+struct InsertionSet(Vec<u8>);
+
+impl Serialize for InsertionSet {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(Some(self.0.len()))?;
+        self.0.iter().try_for_each(|element| list.serialize_element(element))?;
+        list.end()
+    }
+}
+
+impl<'de> Deserialize<'de> for InsertionSet {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (mut elements, mut seen) = (Vec::<u8>::deserialize(deserializer)?, BTreeSet::new());
+        elements.retain(|&element| seen.insert(element));
+        Ok(Self(elements))
+    }
+}
+
+#[test]
+fn a_set_in_a_key_is_judged_by_what_it_does() {
+    type Unseeded = HashSet<u32, BuildHasherDefault<DefaultHasher>>;
+    fn sorts(key: impl Record) -> std::io::Result<()> {
+        key.sort_key(&mut Vec::new()).map(drop)
+    }
+    sorts((vec![2_u8, 1], vec![(); 3], VecDeque::from([1, 1]))).unwrap();
+    sorts((BTreeSet::from([Reverse(1), Reverse(2)]), BTreeMap::from([(1, vec![3, 2]), (2, vec![])])))
+        .unwrap();
+    assert_error(sorts((InsertionSet(vec![1, 2]),)), "has no order");
+    assert_error(sorts((7, vec![None, Some(Unseeded::from_iter(0..3))])), "has no order");
+    assert_error(sorts((HashSet::from(["a".to_owned(), "b".into(), "c".into()]),)), "has no order");
 }
 
 #[test]
