@@ -73,6 +73,13 @@ fn max_packed(plain: usize) -> usize {
     plain + plain / 6 + 32
 }
 
+/// Whether `head` begins with lengths that a first block and its chunk usually have.
+pub(super) fn starts_with_block(head: &[u8]) -> bool {
+    let Some(lengths) = head.get(..8) else { return false };
+    let [plain, packed] = [&lengths[..4], &lengths[4..]].map(|length| BigEndian::read_u32(length) as usize);
+    (1..=2 * USUAL_CHUNK).contains(&plain) && (1..=max_packed(plain)).contains(&packed)
+}
+
 /// `length` bytes of `buffer` from `at`, which only grows, so that reuse zeroes nothing.
 fn room(buffer: &mut Vec<u8>, at: usize, length: usize) -> &mut [u8] {
     if buffer.len() < at + length {
@@ -177,6 +184,9 @@ impl<R: BufRead> Read for BlockReader<R> {
             let unpacked = self.decoder.unpack(&mut self.input, &mut self.plain, 0);
             self.unread = 0..unpacked.map_err(|error| match self.decoder.remaining {
                 LEGACY_LZ4 => invalid("the legacy format of `lz4 -l` is not supported: compress without -l"),
+                length if length > MAX_CHUNK && self.plain.is_empty() => invalid(format_args!(
+                    "{error}. If the file is one raw block, without Hadoop's framing, decompress it first"
+                )),
                 _ => error,
             })?;
         }

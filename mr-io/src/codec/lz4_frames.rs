@@ -1,6 +1,6 @@
 //! Files from the `lz4` command, which share an extension with Hadoop's framing but not its layout.
 
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::{self, BufRead, Read};
 
 use lz4_flex::frame::FrameDecoder;
 
@@ -9,16 +9,10 @@ use super::input::Input;
 const MAGIC: [u8; 4] = [0x04, 0x22, 0x4d, 0x18];
 const END_MARK: [u8; 4] = [0; 4];
 
-/// Whether `source` holds LZ4 frames, and the same bytes to read again.
-pub(super) fn sniff(mut source: Box<dyn Read + Send>) -> io::Result<(bool, Box<dyn Read + Send>)> {
-    let mut head = Vec::new();
-    source.by_ref().take(5).read_to_end(&mut head)?;
-    let framed = match head[..] {
-        // In Hadoop's framing the fifth byte is the top of a chunk's length, and so never this large.
-        [a, b, c, d, flags] => ([a, b, c, d] == MAGIC && flags >= 0x40) || is_skippable([a, b, c, d]),
-        _ => false,
-    };
-    Ok((framed, Box::new(Cursor::new(head).chain(source))))
+/// Whether a file that starts with `head` holds LZ4 frames.
+pub(super) fn is_framed(head: &[u8]) -> bool {
+    // In Hadoop's framing the fifth byte is the top of a chunk's length, and so never this large.
+    matches!(*head, [a, b, c, d, flags, ..] if [a, b, c, d] == MAGIC && flags >= 0x40 || is_skippable([a, b, c, d]))
 }
 
 fn is_skippable(magic: [u8; 4]) -> bool {

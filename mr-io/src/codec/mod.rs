@@ -37,10 +37,12 @@ mod lz4_frames;
 mod pool;
 mod read_ahead;
 mod short_deflate;
+pub(crate) mod signature;
+mod snappy_frames;
 mod streams;
 
 use std::ffi::OsStr;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Cursor, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
@@ -68,7 +70,7 @@ pub enum Codec {
     Gzip,
     /// bzip2, the only one whose text files can be split.
     Bzip2,
-    /// Snappy in Hadoop's block framing.
+    /// Snappy in Hadoop's block framing. Files in Snappy's own framing are read too.
     Snappy,
     /// LZ4 in Hadoop's block framing. Files from the `lz4` command are read too.
     Lz4,
@@ -150,16 +152,19 @@ impl Codec {
     }
 
     /// Decompresses every member, stream or frame in `source`. A source with no bytes reads as empty.
-    pub fn reader(self, source: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
-        let source = Box::new(source) as Box<dyn Read + Send>;
-        let input = |source| Input::new(self, BufReader::with_capacity(READ_SIZE, source));
+    pub fn reader(self, mut source: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
+        let head = signature::read_head(&mut source)?;
+        signature::refuse_misnamed(&head, self)?;
+        let source = Box::new(Cursor::new(head.clone()).chain(source)) as Box<dyn Read + Send>;
+        let input = Input::new(self, BufReader::with_capacity(READ_SIZE, source));
         Ok(match self {
-            Self::Snappy => Box::new(BlockReader::new(BlockFormat::Snappy, input(source))),
-            Self::Lz4 => match lz4_frames::sniff(source)? {
-                (true, source) => Box::new(lz4_frames::FrameReader::new(input(source))),
-                (false, source) => Box::new(BlockReader::new(BlockFormat::Lz4, input(source))),
-            },
-            _ => Box::new(StreamReader::new(StreamDecoder::new(self)?, input(source))),
+            Self::Snappy if head.starts_with(signature::SNAPPY_FRAMES) => {
+                Box::new(snappy_frames::reader(input))
+            }
+            Self::Snappy => Box::new(BlockReader::new(BlockFormat::Snappy, input)),
+            Self::Lz4 if lz4_frames::is_framed(&head) => Box::new(lz4_frames::FrameReader::new(input)),
+            Self::Lz4 => Box::new(BlockReader::new(BlockFormat::Lz4, input)),
+            _ => Box::new(StreamReader::new(StreamDecoder::new(self)?, input)),
         })
     }
 

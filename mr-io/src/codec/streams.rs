@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use zstd::stream::raw::Operation;
+use zstd::stream::raw::{DParameter, Operation};
 
 use super::Codec;
 use super::input::Input;
@@ -11,6 +11,8 @@ use super::input::Input;
 pub(super) struct StreamDecoder {
     engine: Engine,
     place: Place,
+    /// Whether zeros may follow a stream, as they do in a gzip file that was written in whole tape or disk blocks.
+    allows_padding: bool,
 }
 
 #[derive(PartialEq)]
@@ -38,15 +40,21 @@ impl StreamDecoder {
         let engine = match codec {
             Codec::Gzip => Engine::Flate(flate2::Decompress::new_gzip(15)),
             Codec::Bzip2 => Engine::Bzip2(bzip2::Decompress::new(false)),
-            Codec::Zstd => Engine::Zstd(zstd::stream::raw::Decoder::new()?),
+            Codec::Zstd => {
+                let mut decoder = zstd::stream::raw::Decoder::new()?;
+                // The largest window of `zstd --long`. Only the part that a file fills takes memory.
+                decoder.set_parameter(DParameter::WindowLogMax(if usize::BITS < 64 { 30 } else { 31 }))?;
+                Engine::Zstd(decoder)
+            }
             _ => Engine::Flate(flate2::Decompress::new(true)),
         };
-        Ok(Self { engine, place: Place::Start })
+        Ok(Self { engine, place: Place::Start, allows_padding: codec == Codec::Gzip })
     }
 
     /// Forgets a stream that was left unfinished.
     pub(super) fn abandon(&mut self) {
         self.place = Place::End;
+        self.allows_padding = false;
     }
 
     /// Fills some of `out`, which is not empty. Returns 0 once the input ends between streams.
@@ -58,6 +66,9 @@ impl StreamDecoder {
                 return Ok(0);
             }
             if self.place == Place::End {
+                if self.allows_padding && packed[0] == 0 {
+                    return skip_padding(input).map(|()| 0);
+                }
                 self.engine.restart()?;
             }
             self.place = Place::Inside;
@@ -75,6 +86,18 @@ impl StreamDecoder {
             if written > 0 {
                 return Ok(written);
             }
+        }
+    }
+}
+
+/// Zeros in front of more data are a hole, not padding.
+fn skip_padding(input: &mut Input<impl BufRead>) -> io::Result<()> {
+    loop {
+        let bytes = input.peek()?;
+        match bytes.len() {
+            0 => return Ok(()),
+            length if bytes.iter().all(|&byte| byte == 0) => input.consume(length),
+            _ => return Err(input.damaged("zeros stand where a stream should start")),
         }
     }
 }

@@ -4,7 +4,7 @@
 //! and a UTF-16 one selects decoding. A line belongs to the split in which the line before it ends,
 //! so however a file is cut, each line is read once. A file that cannot be entered in the middle is read
 //! whole by its first split: UTF-16, any codec but bzip2, and bzip2 with a delimiter that can overlap
-//! itself, such as two LFs.
+//! itself, such as two LFs. Tables, archives and data that is still compressed are [refused](refuse_binary).
 //!
 //! ```
 //! use mr_io::lines::{LineOptions, LineReader};
@@ -23,6 +23,7 @@ mod source;
 pub use reader::{Line, LineReader, MAX_LINE_BYTES};
 
 use crate::codec::Codec;
+pub use crate::codec::signature::refuse_binary;
 
 /// How to read lines.
 #[derive(Clone, Debug, Default)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::LineOptions;
+use crate::codec::signature::{read_head, refuse_binary, refuse_misnamed};
 use crate::codec::{Bzip2Split, Codec, ReadAhead};
 
 const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -32,7 +33,7 @@ impl Source {
             Some(codec) => decoding(codec.reader(file)?, options)?,
             None => Box::new(file),
         };
-        Self::from_top(bytes, position, None)
+        Self::from_top(bytes, position, None, options)
     }
 
     /// Reads from the first of a file's plain bytes, where a byte-order mark may be.
@@ -40,15 +41,17 @@ impl Source {
         mut bytes: Box<dyn Read + Send>,
         position: Arc<AtomicU64>,
         mut owned_bytes: Option<Arc<AtomicU64>>,
+        options: &LineOptions,
     ) -> io::Result<Self> {
-        let head = read_up_to(&mut bytes, UTF8_MARK.len() as u64)?;
-        let start = if head == UTF8_MARK { head.len() as u64 } else { 0 };
+        let head = read_head(&mut bytes)?;
+        refuse_binary(&head, options.codec, options.delimiter.as_deref().unwrap_or_default())?;
+        let start = if head.starts_with(UTF8_MARK) { UTF8_MARK.len() as u64 } else { 0 };
         if is_utf16(&head) {
             let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
             bytes = Box::new(decoder.strip_bom(true).build(Cursor::new(head).chain(bytes)));
             owned_bytes = None;
-        } else if start == 0 {
-            bytes = Box::new(Cursor::new(head).chain(bytes));
+        } else {
+            bytes = Box::new(Cursor::new(head[start as usize..].to_vec()).chain(bytes));
         }
         Ok(Self {
             bytes,
@@ -73,15 +76,15 @@ impl Source {
         if options.codec == Some(Codec::Bzip2) && !options.delimiter.as_deref().is_some_and(overlaps_itself) {
             return Self::bzip2_split(file, range, options);
         }
-        let head = if options.codec.is_none() { read_up_to(&mut file, 4)? } else { Vec::new() };
-        refuse_binary(&head)?;
+        let head = if options.codec.is_none() { read_head(&mut file)? } else { Vec::new() };
+        let delimiter = options.delimiter.as_deref().unwrap_or(b"\n");
+        refuse_binary(&head, None, delimiter)?;
         if options.codec.is_some() || is_utf16(&head) {
             return match range.start {
                 0 => Self::whole(Cursor::new(head).chain(file), options),
                 _ => Self::nothing(),
             };
         }
-        let delimiter = options.delimiter.as_deref().unwrap_or(b"\n");
         let reach = options.delimiter_len() as u64;
         let (start, first_line, first_owned) = match range.start {
             0 => (if head.starts_with(UTF8_MARK) { UTF8_MARK.len() as u64 } else { 0 }, 0, 0),
@@ -99,10 +102,12 @@ impl Source {
         options: &LineOptions,
     ) -> io::Result<Self> {
         let start = range.start;
+        refuse_misnamed(&read_head(&mut file)?, Codec::Bzip2)?;
         if start == 0 && options.spare_threads == 0 && range.end >= file.seek(SeekFrom::End(0))? {
             file.rewind()?;
             return Self::whole(file, options);
         }
+        file.rewind()?;
         if start > 0 && is_utf16(&read_up_to(&mut Bzip2Split::open(&mut file, 0..0)?, 2)?) {
             return Self::nothing();
         }
@@ -112,7 +117,7 @@ impl Source {
         let owned_bytes = Some(blocks.owned_bytes());
         let bytes = decoding(Box::new(blocks), options)?;
         if start == 0 {
-            return Self::from_top(bytes, position, owned_bytes);
+            return Self::from_top(bytes, position, owned_bytes, options);
         }
         let lines = start + options.delimiter_len() as u64..u64::MAX;
         Ok(Self { bytes, start, first_line: start, lines, file_position: Some(position), owned_bytes })
@@ -135,20 +140,6 @@ fn decoding(decoder: Box<dyn Read + Send>, options: &LineOptions) -> io::Result<
 /// Whether finding `delimiter` depends on what came before, which a bzip2 split cannot see.
 fn overlaps_itself(delimiter: &[u8]) -> bool {
     (1..delimiter.len()).any(|length| delimiter.ends_with(&delimiter[..length]))
-}
-
-/// Refuses the files that are most often taken for text, whose bytes would be counted as words without complaint.
-fn refuse_binary(head: &[u8]) -> io::Result<()> {
-    let what = match head {
-        b"PK\x03\x04" => "a zip archive or a spreadsheet; unpack it, or save it as text",
-        b"\xfd7zX" => "compressed with xz; decompress it first",
-        [0x1f, 0x8b, 0x08, ..] => "compressed with gzip; add .gz to its name",
-        b"\x28\xb5\x2f\xfd" => "compressed with zstd; add .zst to its name",
-        b"SEQ\x06" => "a SequenceFile; use an input format for those",
-        b"\xff\xfe\0\0" | b"\0\0\xfe\xff" => "in UTF-32; save it as UTF-8",
-        _ => return Ok(()),
-    };
-    Err(io::Error::new(io::ErrorKind::InvalidData, format!("cannot read lines: the file is {what}")))
 }
 
 fn is_utf16(head: &[u8]) -> bool {

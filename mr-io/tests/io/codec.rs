@@ -190,6 +190,28 @@ fn the_legacy_lz4_format_is_named() {
 }
 
 #[test]
+fn sound_files_of_other_tools_are_read_or_named() {
+    let gzip = compress(Codec::Gzip, SAMPLE);
+    assert_eq!(read(Codec::Gzip, &[&gzip[..], &[0; 100_000]].concat()).unwrap(), SAMPLE);
+    assert_names_an_offset(&read(Codec::Gzip, &[&gzip[..], &[0; 9], &gzip].concat()).unwrap_err());
+
+    // A frame with a window of 2 GiB, and one raw block.
+    assert_eq!(read(Codec::Zstd, b"\x28\xb5\x2f\xfd\0\xa8\x11\0\0a\n").unwrap(), b"a\n");
+
+    let mut framed = Vec::new();
+    snap::read::FrameEncoder::new(SAMPLE).read_to_end(&mut framed).unwrap();
+    assert_eq!(read(Codec::Snappy, &framed.repeat(2)).unwrap(), SAMPLE.repeat(2));
+    for length in 11..framed.len() {
+        assert_names_an_offset(&read(Codec::Snappy, &framed[..length]).unwrap_err());
+    }
+    let raw = snap::raw::Encoder::new().compress_vec(SAMPLE).unwrap();
+    for (packed, name) in [(&raw[..], "raw block"), (b"\x82SNAPPY\0\0\0\0\x01", "snappy-java")] {
+        let error = read(Codec::Snappy, packed).unwrap_err();
+        assert!(error.to_string().contains(name), "{error}");
+    }
+}
+
+#[test]
 fn an_empty_lz4_block_does_not_end_its_frame() {
     let (header, end) = (&b"\x04\x22\x4d\x18\x60\x40\x82"[..], &[0; 4][..]);
     let zeros = &b"\x04\0\0\x80\0\0\0\0"[..];

@@ -2,12 +2,14 @@
 
 use std::io::{self, Cursor, Read};
 
+use mr_io::codec::Codec;
 use mr_io::lines::{LineOptions, LineReader};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
 use crate::allocations::bytes_allocated;
+use crate::codec::compress;
 use crate::vectors::rows;
 
 pub(crate) type Lines = Vec<(u64, Vec<u8>)>;
@@ -157,10 +159,43 @@ fn well_known_binary_files_are_not_lines() {
         (b"\x1f\x8b\x08\0\0", "add .gz"),
         (b"\x28\xb5\x2f\xfd\0", "add .zst"),
         (b"SEQ\x06\x19", "SequenceFile"),
+        (b"PAR1\x15\x04", "ParquetAsTextInputFormat"),
+        (b"ORC\n\x0b\n\x03\0\0\0", "OrcAsTextInputFormat"),
+        (b"Obj\x01\x04\x14avro.codec", "AvroAsTextInputFormat"),
+        (b"\x89LZO\0\r\n", "lzop"),
+        (&[&[b'a'; 257][..], b"ustar\0"].concat(), "tar archive"),
+        (b"a\0b\0c\0\n\0", "UTF-16 without"),
         (b"\xff\xfe\0\0a\0\0\0", "UTF-32"),
     ] {
-        let error = LineReader::open(Cursor::new(data), 0..9, &options).err().unwrap();
+        let error = LineReader::open(Cursor::new(data.to_vec()), 0..9, &options).err().unwrap();
         assert!(error.to_string().contains(cause), "{error}");
     }
-    assert_eq!(read_splits(b"SEQ\tPK", 9, &options), [[(0, b"SEQ\tPK".to_vec())]]);
+    for text in ["SEQ\tPK", "ORCL\x01Oracle", "PAR1,x", "Obj\x01a", "x^2", "x\x01y", "BZh9"] {
+        assert_eq!(read_splits(text.as_bytes(), 99, &options), [[(0, text.into())]]);
+    }
+}
+
+#[test]
+fn compressed_data_is_named_whatever_its_name_or_nesting() {
+    let refusal = |bytes: &[u8], codec, spare_threads| {
+        let options = LineOptions { codec, spare_threads, ..LineOptions::default() };
+        LineReader::open(Cursor::new(bytes.to_vec()), 0..999, &options).err().unwrap().to_string()
+    };
+    for inner in Codec::ALL {
+        let packed = compress(inner, b"a b\n");
+        assert!(refusal(&packed, None, 0).contains(inner.extension()), "{inner:?}");
+        for (outer, threads) in Codec::ALL.into_iter().flat_map(|outer| [(outer, 0), (outer, 1)]) {
+            let nested = refusal(&compress(outer, &packed), Some(outer), threads);
+            assert!(nested.contains(inner.name()) && nested.contains("decompress it once"), "{nested}");
+            assert!(refusal(&compress(outer, b"PAR1\x15\0"), Some(outer), threads).contains("Parquet"));
+            if outer != inner
+                && !matches!((outer, inner), (Codec::Snappy | Codec::Lz4, Codec::Snappy | Codec::Lz4))
+            {
+                assert!(
+                    refusal(&packed, Some(outer), threads).contains(inner.extension()),
+                    "{outer:?} {inner:?}"
+                );
+            }
+        }
+    }
 }
