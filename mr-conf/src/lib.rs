@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
+#![warn(missing_debug_implementations)]
 
 mod cli;
 mod configuration;
@@ -13,9 +14,10 @@ mod ranges;
 mod resources;
 mod xml;
 
-pub use cli::{
-    Completions, Configurable, GenericOptions, Program, ProgramDriver, Tool, ToolRunner, Usage, closest_name,
-};
+pub use cli::{Configurable, GenericOptions, Program, ProgramDriver, Tool, ToolRunner, Usage};
+// Shared by this project's commands, and no part of the API.
+#[doc(hidden)]
+pub use cli::{Completions, closest_name};
 pub use configuration::{Configuration, Source};
 pub use deprecated::{current_key, deprecated_keys};
 pub use error::{Error, Result};

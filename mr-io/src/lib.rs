@@ -1,6 +1,9 @@
 //! Hadoop's data types, file formats and file systems.
+#![warn(missing_debug_implementations)]
+#![deny(unsafe_code)]
 
 pub mod codec;
+mod debug;
 mod error;
 pub mod fs;
 pub mod java;
@@ -8,6 +11,8 @@ pub mod lines;
 pub mod map_file;
 pub mod record;
 pub mod sequence_file;
+#[doc(hidden)]
+#[allow(unsafe_code)]
 pub mod simd;
 pub mod typed_bytes;
 mod types;

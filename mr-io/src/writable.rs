@@ -48,7 +48,6 @@ pub trait Writable: Default + Clone + Send + 'static {
     }
 
     /// Appends what [`pack`](Self::pack) gives. Overriding it saves a copy through `scratch`.
-    #[doc(hidden)]
     #[inline(always)]
     fn append_packed(&self, out: &mut Vec<u8>, scratch: &mut Vec<u8>) -> io::Result<()> {
         self.pack(scratch).map(|packed| crate::simd::append(out, packed))
@@ -79,12 +78,11 @@ pub trait WritableComparable: Writable {
     /// `scratch` may hold anything on entry.
     fn sort_key<'a>(&'a self, scratch: &'a mut Vec<u8>) -> io::Result<&'a [u8]>;
 
-    /// Whether the sort key has to be built. Reading it back at once would stall the processor.
-    #[doc(hidden)]
+    /// Whether [`sort_key`](Self::sort_key) writes to `scratch`. The engine then calls
+    /// [`append_sort_key`](Self::append_sort_key), since loading fresh stores is a store-forwarding stall.
     const BUILDS_SORT_KEY: bool = false;
 
     /// Appends what [`sort_key`](Self::sort_key) gives. Overriding it saves a copy through `scratch`.
-    #[doc(hidden)]
     #[inline(always)]
     fn append_sort_key(&self, out: &mut Vec<u8>, scratch: &mut Vec<u8>) -> io::Result<()> {
         self.sort_key(scratch).map(|sort_key| crate::simd::append(out, sort_key))

@@ -27,6 +27,12 @@ pub struct ProgramDriver<'a> {
     programs: Vec<Listed<'a>>,
 }
 
+impl std::fmt::Debug for ProgramDriver<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_map().entries(self.programs()).finish()
+    }
+}
+
 struct Listed<'a> {
     name: String,
     description: String,

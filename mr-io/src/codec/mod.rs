@@ -63,6 +63,7 @@ const READ_SIZE: usize = 64 << 10;
 
 /// A compression format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Codec {
     /// Deflate in a zlib wrapper: Hadoop's default.
     Deflate,

@@ -228,6 +228,7 @@ impl LineReader {
 }
 
 /// A line in a [`LineReader`]'s buffer.
+#[derive(Debug)]
 pub struct Line<'a> {
     /// Where it starts in the input.
     pub offset: u64,
