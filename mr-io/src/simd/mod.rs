@@ -3,16 +3,21 @@
 //! A branch on a word's length is mispredicted every other time, so `wide` reads a fixed width and masks. Its
 //! twins in `plain` stay inside the slice. They serve other processors, Miri, and the feature `plain-loads`.
 
+mod blocks;
 #[allow(dead_code, reason = "`wide` needs only some of the twins")]
 mod plain;
-#[cfg(all(target_arch = "x86_64", not(any(miri, feature = "plain-loads"))))]
+#[cfg(all(
+    any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")),
+    not(any(miri, feature = "plain-loads"))
+))]
 mod wide;
 
 cfg_select! {
-    all(target_arch = "x86_64", not(any(miri, feature = "plain-loads"))) => { use wide as chosen; }
+    all(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")), not(any(miri, feature = "plain-loads"))) => { use wide as chosen; }
     _ => { use plain as chosen; }
 }
 
+pub use blocks::{BlockLoop, run_on_blocks};
 pub use chosen::{append, load_prefix, to_str};
 pub(crate) use chosen::{load_word, match_mask, weighted_sum};
 

@@ -2,9 +2,11 @@
 //!
 //! Rust does not promise that this is sound: its rules let assembly read only what Rust code could. It rests on
 //! the hardware, where memory is readable a page at a time, and on the compiler not looking into assembly. The
-//! extra bytes may be uninitialized or another thread's, and never affect a result.
+//! extra bytes may be uninitialized or another thread's, and never affect a result. Where Arm's memory tagging
+//! is on, such loads fault, and the feature `plain-loads` is needed.
 
 #[cfg_attr(target_arch = "x86_64", path = "x86.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "neon.rs")]
 mod arch;
 
 pub(crate) use arch::weighted_sum;
