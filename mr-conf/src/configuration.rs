@@ -120,6 +120,23 @@ impl Configuration {
         self.state_mut().entries.insert(key.to_owned(), Entry { value: value.to_string(), source, set_as });
     }
 
+    /// Adds `item` to the comma-separated list under `key`, without copying the list.
+    ///
+    /// ```
+    /// let mut conf = mr_conf::Configuration::new();
+    /// ["a", "b"].iter().for_each(|name| conf.append("names", name));
+    /// assert_eq!(conf.get_raw("names"), Some("a,b"));
+    /// ```
+    pub fn append(&mut self, key: &str, item: &str) {
+        match self.state_mut().entries.get_mut(canonical(key)) {
+            Some(entry) => {
+                entry.value.extend([",", item]);
+                entry.source = Source::Program;
+            }
+            None => self.set(key, item),
+        }
+    }
+
     /// Sets `key` unless it has a value.
     pub fn set_if_unset(&mut self, key: impl AsRef<str>, value: impl Display) {
         if !self.contains(key.as_ref()) {

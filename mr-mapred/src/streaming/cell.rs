@@ -139,6 +139,9 @@ impl Datum<AnyWritable> for Piece<'_> {
 pub(super) trait Widen: Default + Send + 'static {
     /// Gives `any` this value, and may take its old buffer in exchange.
     fn move_into(&mut self, any: &mut AnyWritable);
+
+    /// Exchanges values with `any`, if that has this type.
+    fn take_buffer(&mut self, any: &mut AnyWritable);
 }
 
 macro_rules! widen {
@@ -149,6 +152,13 @@ macro_rules! widen {
                 match any {
                     AnyWritable::$variant(held) => std::mem::swap(held, self),
                     _ => *any = std::mem::take(self).into(),
+                }
+            }
+
+            #[inline]
+            fn take_buffer(&mut self, any: &mut AnyWritable) {
+                if let AnyWritable::$variant(held) = any {
+                    std::mem::swap(held, self);
                 }
             }
         }

@@ -7,16 +7,17 @@ use mr_conf::{Configuration, GenericOptions};
 use mr_mapreduce::input::add_input_paths;
 use mr_mapreduce::output::set_output_path;
 use mr_mapreduce::{add_cache_archive, add_cache_file};
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::Role;
 use super::classes::*;
 use super::flags::{Flags, misuse, with_values};
 use super::input::{INPUT_FORMAT, READER};
-use super::order::PARTITIONER;
+use super::order::{PARTITIONER, unused_options};
 use super::output::{LAZY_FORMAT, OUTPUT_FORMAT};
 use super::pipeline::REDUCES;
 use super::script::COMMAND_ENV;
+use super::shipping::{ship_scripts, ships};
 
 /// What a command line asks for besides its settings.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,12 +48,13 @@ pub fn configure(
     flags.required("input")?;
     let output = flags.required("output")?;
     flags.settings(conf)?;
-    let warnings = flags.warnings(conf);
+    let mut warnings = flags.warnings(conf);
     flags.all("input").for_each(|paths| add_input_paths(conf, paths));
     set_output_path(conf, output);
     flags.side_files(conf)?;
     flags.stages(conf)?;
     flags.formats(conf)?;
+    warnings.extend(unused_options(conf));
     Ok(Request { help: false, verbose: flags.has("verbose"), output: output.into(), warnings })
 }
 
@@ -150,19 +152,10 @@ impl Flags<'_> {
             conf.set(role.class_key(), C::named(word, &format!("-{}", role.name()))?.0);
         } else {
             conf.set(role.class_key(), format!("org.apache.hadoop.streaming.{pipe_class}"));
-            conf.set(role.command_key(), utf8_percent_encode(&self.in_work_folder(word), NON_ALPHANUMERIC));
+            let command = ship_scripts(conf, word)?;
+            conf.set(role.command_key(), utf8_percent_encode(&command, NON_ALPHANUMERIC));
         }
         Ok(())
-    }
-
-    /// A program that `-file` ships is run by its name alone.
-    fn in_work_folder(&self, command: &str) -> String {
-        let (program, arguments) = command.split_at(command.find(' ').unwrap_or(command.len()));
-        let real = |path: &str| Path::new(path).canonicalize().ok();
-        let shipped =
-            self.all("file").find(|file| real(file).is_some_and(|file| Some(file) == real(program)));
-        let name = shipped.and_then(|file| Path::new(file).file_name()?.to_str());
-        format!("{}{arguments}", name.unwrap_or(program))
     }
 
     fn formats(&self, conf: &mut Configuration) -> Result<()> {
@@ -199,12 +192,4 @@ impl Flags<'_> {
     fn class<C: Class>(&self, flag: &'static str) -> Result<Option<String>> {
         self.one(flag).map(|name| Ok(C::named(name, &format!("-{flag}"))?.0)).transpose()
     }
-}
-
-/// Whether a file that the job ships goes by `name` in the tasks' folders.
-fn ships(conf: &Configuration, name: &str) -> bool {
-    let lists = ["tmpfiles", "mapreduce.job.cache.files"].into_iter().filter_map(|key| conf.get_raw(key));
-    let mut names =
-        lists.flat_map(|list| list.split(',')).filter_map(|uri| uri.trim().rsplit(['/', '#']).next());
-    names.any(|shipped| percent_decode_str(shipped).eq(name.bytes()))
 }

@@ -157,6 +157,9 @@ struct WideningReader<K, V> {
 
 impl<K: Widen, V: Widen> RecordReader<AnyWritable, AnyWritable> for WideningReader<K, V> {
     fn next(&mut self, key: &mut AnyWritable, value: &mut AnyWritable) -> Result<bool> {
+        // Taking the last record's buffers back keeps a long record in memory once, not twice.
+        self.key.take_buffer(key);
+        self.value.take_buffer(value);
         let found = self.reader.next(&mut self.key, &mut self.value)?;
         self.key.move_into(key);
         self.value.move_into(value);

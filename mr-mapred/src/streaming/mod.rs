@@ -25,6 +25,7 @@ mod order;
 mod output;
 mod pipeline;
 mod script;
+mod shipping;
 mod stock;
 mod xml;
 

@@ -21,7 +21,9 @@ pub(super) fn arrange<T: Cell>(stages: Stages<T, T>, conf: &Configuration) -> Re
     for key in GROUPING {
         ComparatorClass::from_conf(conf, key)?;
     }
-    let by_fields = conf.contains(KeyFieldBasedComparator::OPTIONS).then_some(ComparatorClass::KeyField);
+    let has_options = conf.contains(KeyFieldBasedComparator::OPTIONS);
+    let by_fields =
+        (has_options && KeyFieldBasedComparator::new(conf).is_ok()).then_some(ComparatorClass::KeyField);
     let (stages, ranges) = match ComparatorClass::from_conf(conf, COMPARATOR)?.or(by_fields) {
         None | Some(ComparatorClass::Natural | ComparatorClass::Numeric) => {
             (stages, TotalOrderPartitioner::new())
@@ -37,7 +39,9 @@ pub(super) fn arrange<T: Cell>(stages: Stages<T, T>, conf: &Configuration) -> Re
         }
     };
     let options = [KeyFieldBasedPartitioner::OPTIONS, KeyFieldBasedPartitioner::LEADING_FIELDS];
-    let by_fields = options.iter().any(|key| conf.contains(key)).then_some(PartitionerClass::KeyField);
+    let has_options = options.iter().any(|key| conf.contains(key));
+    let by_fields =
+        (has_options && KeyFieldBasedPartitioner::new(conf).is_ok()).then_some(PartitionerClass::KeyField);
     Ok(match PartitionerClass::from_conf(conf, PARTITIONER)?.or(by_fields) {
         None | Some(PartitionerClass::Hash) => stages,
         Some(PartitionerClass::KeyField) => stages.partitioner(KeyFieldBasedPartitioner::new(conf)?),
@@ -47,6 +51,18 @@ pub(super) fn arrange<T: Cell>(stages: Stages<T, T>, conf: &Configuration) -> Re
             stages.partitioner(move |key: &T, _: &T, count| binary.partition(&key.text(), &(), count))
         }
     })
+}
+
+/// Warnings about malformed key-field options whose class is not named. Hadoop never reads those.
+pub(super) fn unused_options(conf: &Configuration) -> impl Iterator<Item = String> {
+    let faults = [
+        (COMPARATOR, KeyFieldBasedComparator::new(conf).err(), "sorted"),
+        (PARTITIONER, KeyFieldBasedPartitioner::new(conf).err(), "partitioned"),
+    ];
+    faults
+        .into_iter()
+        .filter(|(class, ..)| !conf.contains(class))
+        .filter_map(|(_, fault, verb)| Some(format!("{:#}; records are {verb} by their whole keys", fault?)))
 }
 
 /// A comparator of binary numbers would put the text `10` before `9`.

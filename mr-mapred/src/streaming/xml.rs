@@ -79,7 +79,10 @@ impl RecordReader<Text, Text> for Reader {
         };
         window.start = window.index(begin.start);
         let limit = begin.start + MAX_LENGTH as u64;
-        let last = window.find(&format.end, format.knows_cdata, begin.end..limit, true)?;
+        let last = match window.empty_element(&format.end)? {
+            None => window.find(&format.end, format.knows_cdata, begin.end..limit, true)?,
+            whole => whole,
+        };
         let unended = || permanent(format!("the record at byte {} has no end mark", begin.start));
         let after = window.index(last.ok_or_else(unended)?.end);
         key.set(&window.bytes[window.start..after]);
@@ -142,6 +145,34 @@ impl Window {
             }
         }
         Ok(None)
+    }
+
+    /// The element at `start`, if it has the form `<a/>` and `end` would match its `</a>`.
+    fn empty_element(&mut self, end: &Regex) -> Result<Option<Range<u64>>> {
+        if self.bytes[self.start] != b'<' {
+            return Ok(None);
+        }
+        let (mut length, mut quote) = (1, None);
+        loop {
+            match (self.bytes.get(self.start + length), quote) {
+                (None, _) if !self.is_whole && length < MAX_LENGTH => {
+                    self.read_more(self.start)?;
+                    continue;
+                }
+                (None | Some(b'<'), _) => return Ok(None),
+                (Some(b'>'), None) => break,
+                (Some(&open @ (b'"' | b'\'')), None) => quote = Some(open),
+                (Some(&byte), Some(open)) if byte == open => quote = None,
+                _ => {}
+            }
+            length += 1;
+        }
+        let Some(tag) = self.bytes[self.start + 1..self.start + length].strip_suffix(b"/") else {
+            return Ok(None);
+        };
+        let name = tag.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+        let place = self.position()..self.position() + length as u64 + 1;
+        Ok(end.is_match(&[b"</", name, b">"].concat()).then_some(place))
     }
 
     fn read_more(&mut self, unneeded: usize) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, PipeReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -17,7 +17,7 @@ use rustix::io::Errno;
 use super::environment::environment;
 use crate::streaming::Role;
 
-const CRLF: &str = "has Windows (CRLF) line endings; save it with LF endings";
+pub(super) const CRLF: &str = "has Windows (CRLF) line endings; save it with LF endings";
 
 pub(super) struct CommandLine {
     text: String,
@@ -29,13 +29,13 @@ impl CommandLine {
     pub(super) fn read(conf: &Configuration, role: Role) -> Result<Self> {
         let encoded = conf.require(role.command_key())?.replace('+', " ");
         let text = percent_decode_str(&encoded).decode_utf8_lossy().into_owned();
-        let words = split(&text);
+        let words: Vec<_> = split(&text).map(|(word, _)| word.to_owned()).collect();
         ensure!(!words.is_empty(), "the {}'s command is empty", role.name());
         Ok(Self { text, words })
     }
 
     /// Starts the command in the task's folder, as the leader of a new process group.
-    pub(super) fn spawn(&self, task: &Task) -> Result<Child> {
+    pub(super) fn spawn(&self, task: &Task, stdin: &PipeReader) -> Result<Child> {
         let folder = task.work_dir()?;
         let program = self.find_program(folder)?;
         let first_line = first_line(&program);
@@ -59,7 +59,7 @@ impl CommandLine {
         let start = |program: &Path, script: Option<&Path>| {
             let mut command = Command::new(program);
             command.args(script).args(&self.words[1..]).envs(&variables).current_dir(folder).process_group(0);
-            spawn_when_idle(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))
+            spawn_when_idle(command.stdin(stdin.try_clone()?).stdout(Stdio::piped()).stderr(Stdio::piped()))
         };
         match start(&program, None) {
             // Like a shell, Java takes a file without `#!` for a shell script.
@@ -74,28 +74,27 @@ impl CommandLine {
         }
     }
 
-    /// A likely cause of the command's failure on a line of its own, or nothing.
-    pub(super) fn hint(&self, task: &Task) -> String {
-        let Ok(folder) = task.work_dir() else { return String::new() };
-        let is_shell =
-            Path::new(&self.words[0]).file_name().is_some_and(|name| name == "sh" || name == "bash");
-        let hint = self.words[1..].iter().find_map(|word| {
-            let is_crlf = is_shell && first_line(&folder.join(word)).ends_with(b"\r");
-            if is_crlf { Some(format!("{word} {CRLF}")) } else { unshipped(word, folder) }
-        });
-        hint.map(|hint| format!("\nhint: {hint}")).unwrap_or_default()
+    /// The program and its arguments.
+    pub(super) fn words(&self) -> (&str, &[String]) {
+        (&self.words[0], &self.words[1..])
+    }
+
+    pub(super) fn unquoted_words(&self) -> impl Iterator<Item = &str> {
+        split(&self.text).filter(|(_, is_quoted)| !is_quoted).map(|(word, _)| word)
     }
 
     /// Looks in the task's folder, then along `PATH`.
     fn find_program(&self, folder: &Path) -> Result<PathBuf> {
         let name = &self.words[0];
-        let path = std::env::var_os("PATH").filter(|_| !name.contains('/')).unwrap_or_default();
-        let places = std::iter::once(folder.to_owned()).chain(std::env::split_paths(&path));
-        places.map(|place| folder.join(place).join(name)).find(|file| file.is_file()).ok_or_else(|| {
-            let missing = || format!("there is no program {name} among the job's files or on PATH");
-            permanent(unshipped(name, folder).unwrap_or_else(missing))
-        })
+        let found = Some(folder.join(name)).filter(|file| file.is_file()).or_else(|| on_path(name));
+        let missing = || permanent(format!("there is no program {name} among the job's files or on PATH"));
+        Ok(std::path::absolute(found.ok_or_else(missing)?)?)
     }
+}
+
+pub(in crate::streaming) fn on_path(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").filter(|_| !name.contains('/'))?;
+    std::env::split_paths(&path).map(|place| place.join(name)).find(|file| file.is_file())
 }
 
 impl fmt::Display for CommandLine {
@@ -114,18 +113,22 @@ pub(super) fn ending(status: ExitStatus) -> String {
 }
 
 /// Hadoop's rule, which is not a shell's: a space or a quote ends a word, and nothing is escaped.
-fn split(text: &str) -> Vec<String> {
-    let mut quote = None;
-    let words = text.split(|c| {
-        match (quote, c) {
-            (None, ' ') => {}
-            (None, '\'' | '"') => quote = Some(c),
-            (Some(open), _) if open == c => quote = None,
-            _ => return false,
-        }
-        true
+///
+/// Yields each word, and whether it stands in quotes.
+fn split(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    let mut rest = text;
+    let words = std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(' ');
+        let first = rest.chars().next()?;
+        let is_quoted = matches!(first, '\'' | '"');
+        let word;
+        (word, rest) = match is_quoted {
+            true => rest[1..].split_once(first).unwrap_or((&rest[1..], "")),
+            false => rest.split_at(rest.find([' ', '\'', '"']).unwrap_or(rest.len())),
+        };
+        Some((word, is_quoted))
     });
-    words.filter(|word| !word.is_empty()).map(String::from).collect()
+    words.filter(|(word, _)| !word.is_empty())
 }
 
 /// A file that was just copied counts as busy until a child, which another thread began meanwhile, has started.
@@ -141,18 +144,8 @@ fn spawn_when_idle(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
-fn unshipped(word: &str, folder: &Path) -> Option<String> {
-    let name = Path::new(word).file_name()?.display();
-    (Path::new(word).is_file() && !folder.join(word).exists())
-        .then(|| format!("{word} is not in the task's folder; add `-files {word}` and call it {name}"))
-}
-
 /// Empty for anything but a readable file.
-fn first_line(path: &Path) -> Vec<u8> {
-    let mut start = Vec::new();
-    if path.is_file() {
-        let _then_it_has_none = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
-    }
-    start.truncate(memchr::memchr(b'\n', &start).unwrap_or(start.len()));
-    start
+pub(in crate::streaming) fn first_line(path: &Path) -> Vec<u8> {
+    let read = || BufReader::new(File::open(path).ok()?.take(256)).split(b'\n').next()?.ok();
+    path.is_file().then(read).flatten().unwrap_or_default()
 }

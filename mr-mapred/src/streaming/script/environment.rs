@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use mr_conf::deprecated_keys;
 use mr_mapreduce::Task;
+use mr_mapreduce::input::CombineFileSplit;
 
 /// `-cmdenv NAME=VALUE` is kept under this prefix and the name, so that the value can hold anything.
 pub(in crate::streaming) const COMMAND_ENV: &str = "stream.cmdenv.";
@@ -17,6 +18,12 @@ pub(super) fn environment(task: &Task) -> Result<BTreeMap<String, String>> {
     if let Some(shared) = task.work_dir()?.parent() {
         conf.set("mapreduce.job.local.dir", shared.display());
     }
+    let combined = task.split().and_then(|split| split.decode::<CombineFileSplit>().ok());
+    if let Some(first) = combined.as_ref().and_then(|combined| combined.0.first()) {
+        conf.set("mapreduce.map.input.file", &first.path);
+        conf.set("mapreduce.map.input.start", first.start);
+        conf.set("mapreduce.map.input.length", first.length);
+    }
     let mut variables = BTreeMap::new();
 
     let side = if task.is_map() { "mapreduce.map.env" } else { "mapreduce.reduce.env" };
@@ -26,7 +33,12 @@ pub(super) fn environment(task: &Task) -> Result<BTreeMap<String, String>> {
 
     let limit = usize::try_from(conf.get_int("stream.jobconf.truncate.limit", -1)?).unwrap_or(usize::MAX);
     let mut given = Vec::new();
-    for (key, value) in conf.expanded()? {
+    for (key, raw) in conf.iter() {
+        // A long list of inputs would be expanded in vain for each of its files.
+        if raw.len().min(limit) > MAX_VARIABLE_BYTES && !key.starts_with(COMMAND_ENV) {
+            continue;
+        }
+        let value = conf.require(key)?;
         if let Some(name) = key.strip_prefix(COMMAND_ENV) {
             given.push((name.to_owned(), value));
             continue;
@@ -35,7 +47,7 @@ pub(super) fn environment(task: &Task) -> Result<BTreeMap<String, String>> {
             variables.insert(name.to_owned(), substitute(&value));
         }
         let value: String = value.chars().take(limit).collect();
-        for key in deprecated_keys(&key).map(String::from).chain([key.clone()]) {
+        for key in deprecated_keys(key).map(String::from).chain([key.to_owned()]) {
             if key.len() + value.len() + 2 <= MAX_VARIABLE_BYTES && !value.contains('\0') {
                 variables.insert(key.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), value.clone());
             }

@@ -58,7 +58,9 @@ impl Messages {
             Ok(())
         });
         self.show(&self.recent[shown..]);
-        self.recent.drain(..self.recent.len().saturating_sub(KEPT_BYTES));
+        // Only whole lines go, since the rest of a secret that was cut in two could not be recognized.
+        let excess = self.recent.len().saturating_sub(KEPT_BYTES);
+        self.recent.drain(..memchr::memrchr(b'\n', &self.recent[..excess]).map_or(0, |end| end + 1));
         used
     }
 
@@ -67,7 +69,9 @@ impl Messages {
         if self.is_shown && !lines.is_empty() {
             let mut stderr = stderr().lock();
             let clear: &[u8] = if stderr.is_terminal() { b"\r\x1b[2K" } else { b"" };
-            let _no_reason_to_fail = stderr.write_all(clear).and_then(|()| stderr.write_all(lines));
+            if let Err(error) = stderr.write_all(clear).and_then(|()| stderr.write_all(lines)) {
+                log::debug!("cannot show a script's messages: {error}");
+            }
         }
     }
 

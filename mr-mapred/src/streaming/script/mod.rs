@@ -4,6 +4,7 @@
 //! reads whatever the command has printed meanwhile, so neither side can block the other.
 
 mod command;
+mod diagnosis;
 mod environment;
 mod messages;
 mod process;
@@ -13,12 +14,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, anyhow};
 use mr_conf::Configuration;
 use mr_io::AnyWritable;
-use mr_mapreduce::{Context, Mapper, PerTask, Reducer, Task, Values};
+use mr_mapreduce::{Context, Mapper, PerTask, Reducer, Task, Values, permanent};
 
 use command::CommandLine;
+pub(super) use command::{first_line, on_path};
 pub(super) use environment::COMMAND_ENV;
 use messages::Messages;
 use process::{Listener, Process};
@@ -74,10 +76,10 @@ impl<T: Cell> Script<T> {
 
     fn start(&mut self, task: &Task) -> Result<()> {
         let Plan { role, command, .. } = &*self.plan;
-        let child =
-            command.spawn(task).with_context(|| format!("cannot start the {} `{command}`", role.name()))?;
+        let process = Process::start(command, task)
+            .with_context(|| format!("cannot start the {} `{command}`", role.name()))?;
         self.running.set(Running {
-            process: Process::new(child)?,
+            process,
             messages: Messages::new(task.conf())?,
             input: Vec::new(),
             is_heard: *role == Role::Mapper,
@@ -89,6 +91,11 @@ impl<T: Cell> Script<T> {
     fn feed<I: Cell>(&mut self, key: &I, value: &I, cx: &mut Context<T, T>) -> Result<()> {
         let running = self.running.get()?;
         running.is_heard = true;
+        if let Some(long) = value.bytes().filter(|bytes| bytes.len() >= BLOCK_BYTES)
+            && self.plan.encoder.begin_line(key, &mut running.input)
+        {
+            return running.send_long_value(long, &self.plan, cx);
+        }
         self.plan.encoder.encode(key, value, &mut running.input)?;
         if running.input.len() >= BLOCK_BYTES { running.send(&self.plan, cx) } else { Ok(()) }
     }
@@ -100,13 +107,18 @@ impl<T: Cell> Script<T> {
         let mut relay = Relay { plan, messages, is_heard: *is_heard, cx };
         let (status, rest) = process.finish(plan.linger, &mut relay)?;
         if plan.must_exit_zero && !status.success() {
-            let hint = plan.command.hint(relay.cx);
-            anyhow::bail!(
-                "{} {}{}{hint}",
-                plan.subject(),
-                command::ending(status),
-                relay.messages.last_lines()
-            );
+            let last_lines = relay.messages.last_lines();
+            let failure = format!("{} {}{last_lines}", plan.subject(), command::ending(status));
+            return Err(match diagnosis::advice(&plan.command, &last_lines, relay.cx.work_dir()?) {
+                Some(advice) => permanent(format!("{failure}\nhint: {advice}")),
+                None => anyhow!(failure),
+            });
+        }
+        // A combiner shares its folder with a mapper that may still be at work.
+        if plan.role != Role::Combiner
+            && let Ok(Some(warning)) = diagnosis::leftovers(relay.cx.work_dir()?)
+        {
+            relay.warn(&warning);
         }
         relay.output(rest, true).map(drop)
     }
@@ -128,6 +140,17 @@ impl Running {
         let mut relay = Relay { plan, messages: &mut self.messages, is_heard: self.is_heard, cx };
         self.process.send(&self.input, &mut relay)?;
         self.input.clear();
+        Ok(())
+    }
+
+    /// Ends the line in the buffer with `value`, a block at a time, so that the buffer stays small.
+    #[cold]
+    fn send_long_value<T: Cell>(&mut self, value: &[u8], plan: &Plan, cx: &mut Context<T, T>) -> Result<()> {
+        for block in value.chunks(BLOCK_BYTES) {
+            self.input.extend_from_slice(block);
+            self.send(plan, cx)?;
+        }
+        self.input.push(b'\n');
         Ok(())
     }
 }
@@ -153,7 +176,7 @@ impl<T: Cell> Listener for Relay<'_, '_, T> {
         decoded.with_context(|| format!("in the output of {}", self.plan.subject()))
     }
 
-    fn messages(&mut self, bytes: &[u8], is_last: bool) -> usize {
+    fn messages(&mut self, bytes: &[u8], is_last: bool) -> Result<usize> {
         let (task, is_heard) = (self.cx.task(), self.is_heard);
         let used = self.messages.read(bytes, is_last, task, |group, name, amount| {
             if is_heard {
@@ -162,9 +185,9 @@ impl<T: Cell> Listener for Relay<'_, '_, T> {
         });
         // As in Hadoop, any line is a sign of life. This also shows the counters of a script that now blocks.
         if used > 0 {
-            let _the_next_wait_sees_a_kill = self.cx.progress();
+            self.cx.progress()?;
         }
-        used
+        Ok(used)
     }
 
     fn warn(&mut self, warning: &str) {

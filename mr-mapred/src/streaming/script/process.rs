@@ -1,8 +1,8 @@
 //! A running command and its three pipes, served by one thread.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
-use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, ExitStatus};
+use std::process::{Child, ChildStderr, ChildStdout, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
@@ -10,6 +10,8 @@ use mr_mapreduce::Task;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+use super::command::CommandLine;
 
 /// The longest wait before looking whether the attempt was killed or the command has ended.
 const TICK: Duration = Duration::from_millis(20);
@@ -26,7 +28,7 @@ pub(super) trait Listener {
     /// Returns how many bytes of standard output it used.
     fn output(&mut self, bytes: &[u8], is_last: bool) -> Result<usize>;
     /// Returns how many bytes of standard error it used.
-    fn messages(&mut self, bytes: &[u8], is_last: bool) -> usize;
+    fn messages(&mut self, bytes: &[u8], is_last: bool) -> Result<usize>;
     fn warn(&mut self, warning: &str);
 }
 
@@ -34,26 +36,44 @@ pub(super) trait Listener {
 pub(super) struct Process {
     child: Child,
     status: Option<ExitStatus>,
-    stdin: Option<ChildStdin>,
+    stdin: Option<PipeWriter>,
+    /// The command's end of `stdin`, which tells how much it has yet to read.
+    unread: PipeReader,
     stdout: Inbox<ChildStdout>,
     stderr: Inbox<ChildStderr>,
     may_nap: bool,
     small_reads: u32,
+    /// The bytes written to the command, and how many of them it was last seen to have read.
+    sent: u64,
+    consumed: u64,
 }
 
 impl Process {
-    pub(super) fn new(mut child: Child) -> Result<Self> {
-        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let may_nap = stdin.as_ref().is_some_and(enlarge) & stdout.as_ref().is_some_and(enlarge);
+    pub(super) fn start(command: &CommandLine, task: &Task) -> Result<Self> {
+        let (unread, stdin) = std::io::pipe()?;
+        let mut child = command.spawn(task, &unread)?;
+        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+        let may_nap = enlarge(&stdin) & stdout.as_ref().is_some_and(enlarge);
         let (stdout, stderr) = (Inbox::new(stdout), Inbox::new(stderr));
-        let process = Self { child, status: None, stdin, stdout, stderr, may_nap, small_reads: 0 };
+        let process = Self {
+            child,
+            status: None,
+            stdin: Some(stdin),
+            unread,
+            stdout,
+            stderr,
+            may_nap,
+            small_reads: 0,
+            sent: 0,
+            consumed: 0,
+        };
         for (pipe, _) in process.open_pipes() {
             rustix::io::ioctl_fionbio(pipe, true)?;
         }
         Ok(process)
     }
 
-    /// False once the command has closed its input or ended.
+    /// False once the command has ended.
     pub(super) fn is_reading(&self) -> bool {
         self.stdin.is_some()
     }
@@ -66,22 +86,21 @@ impl Process {
             let written = match stdin.write(input) {
                 Ok(written) => written,
                 Err(error) if is_try_again(&error) => 0,
-                Err(error) if error.kind() == ErrorKind::BrokenPipe => {
-                    self.stdin = None;
-                    break;
-                }
                 Err(error) => return Err(error).context("cannot write to the command"),
             };
             input = &input[written..];
+            self.sent += written as u64;
+            self.watch_reading(listener)?;
             let received = self.receive(listener)?;
             if written + received > 0 {
                 listener.task().progress()?;
             } else if self.has_ended()? {
-                // Only a background process holds the pipe now.
                 self.stdin = None;
+                break;
             }
             if !input.is_empty() && received < READ_BYTES / 2 {
-                self.wait(listener.task(), TICK)?;
+                // A command that has closed its output is most often about to end.
+                self.wait(listener.task(), if self.stdout.pipe.is_some() { TICK } else { 2 * NAP })?;
             }
         }
         Ok(())
@@ -98,6 +117,7 @@ impl Process {
         let mut pause = Duration::from_micros(50);
         loop {
             let has_ended = self.has_ended()?;
+            self.watch_reading(listener)?;
             let received = self.receive(listener)?;
             if received > 0 && !has_ended {
                 listener.task().progress()?;
@@ -124,17 +144,26 @@ impl Process {
         let status = self.end().context("cannot wait for the command")?;
         // The bound is for a process that has left the group and never stops printing.
         for _ in 0..64 {
-            if self.stderr.fill(|bytes| Ok(listener.messages(bytes, false)))? == 0 {
+            if self.stderr.fill(|bytes| listener.messages(bytes, false))? == 0 {
                 break;
             }
         }
-        listener.messages(self.stderr.unused(), true);
+        listener.messages(self.stderr.unused(), true)?;
         Ok((status, self.stdout.unused()))
+    }
+
+    /// A command that takes bytes from its pipe is alive, though we may have nothing more to write.
+    fn watch_reading(&mut self, listener: &mut dyn Listener) -> Result<()> {
+        let consumed = self.sent.saturating_sub(rustix::io::ioctl_fionread(&self.unread)?);
+        if consumed > std::mem::replace(&mut self.consumed, consumed) {
+            listener.task().progress()?;
+        }
+        Ok(())
     }
 
     /// Reads once from both outputs, and returns how much standard output there was.
     fn receive(&mut self, listener: &mut dyn Listener) -> Result<usize> {
-        let messages = self.stderr.fill(|bytes| Ok(listener.messages(bytes, false)))?;
+        let messages = self.stderr.fill(|bytes| listener.messages(bytes, false))?;
         let received = self.stdout.fill(|bytes| listener.output(bytes, false))?;
         match received + messages {
             0 => {}
@@ -190,7 +219,7 @@ struct Inbox<P> {
     pipe: Option<P>,
     buffer: Vec<u8>,
     filled: usize,
-    /// A long record is looked at again only when it has doubled.
+    /// A long record is looked at again only when it has grown by an eighth.
     offer_at: usize,
 }
 
@@ -218,7 +247,7 @@ impl<P: Read> Inbox<P> {
             let used = take(self.unused())?;
             self.buffer.copy_within(used..self.filled, 0);
             self.filled -= used;
-            self.offer_at = if self.filled > READ_BYTES { self.filled * 2 } else { 0 };
+            self.offer_at = if self.filled > READ_BYTES { self.filled + self.filled / 8 } else { 0 };
         }
         Ok(received)
     }

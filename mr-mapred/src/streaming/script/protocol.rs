@@ -69,17 +69,25 @@ impl Encoder {
         })
     }
 
+    /// Appends what comes before a value, if records are lines that end in their values.
+    #[inline(always)]
+    pub(super) fn begin_line(&self, key: &impl Cell, out: &mut Vec<u8>) -> bool {
+        let is_text = self.protocol == Protocol::Text;
+        if is_text && let Some(separator) = &self.separator {
+            key.write_text(out);
+            match separator[..] {
+                [byte] => out.push(byte),
+                _ => out.extend_from_slice(separator),
+            }
+        }
+        is_text
+    }
+
     #[inline(always)]
     pub(super) fn encode<T: Cell>(&self, key: &T, value: &T, out: &mut Vec<u8>) -> Result<()> {
         match self.protocol {
             Protocol::Text => {
-                if let Some(separator) = &self.separator {
-                    key.write_text(out);
-                    match separator[..] {
-                        [byte] => out.push(byte),
-                        _ => out.extend_from_slice(separator),
-                    }
-                }
+                self.begin_line(key, out);
                 value.write_text(out);
             }
             Protocol::KeyOnlyText => key.write_text(out),

@@ -17,7 +17,10 @@ fn a_bad_command_line_names_its_fault() {
         ("-inputformat Avro", "mapred.TextInputFormat"),
         ("-D mapred.output.key.comparator.class=my.Order", "KeyFieldBasedComparator"),
         ("-D mapreduce.job.partitioner.class=my.Parts", "use -partitioner"),
-        ("-D mapred.text.key.comparator.options=-x", "keycomparator.options"),
+        (
+            "-D mapred.text.key.comparator.options=-x -D mapred.output.key.comparator.class=KeyFieldBasedComparator",
+            "keycomparator.options",
+        ),
         ("-file absent.py", "absent.py"),
     ] {
         folder.refuses(flags, &[cause]);
@@ -46,6 +49,33 @@ fn a_script_that_only_logs_is_alive() {
 }
 
 #[test]
+fn a_script_that_reads_slowly_is_alive() {
+    let folder = Folder::with_input("line\n".repeat(30));
+    folder.write("slow", "#!/bin/sh\nwhile read line; do sleep 0.1; done; echo done\n");
+    let options = "-mapper slow -D mapreduce.task.timeout=2000 -D mapreduce.map.maxattempts=1";
+    assert_eq!(folder.output(options), "done\t\n");
+}
+
+#[test]
+fn a_common_mistake_is_named_and_not_retried() {
+    let folder = Folder::with_input("a\n");
+    folder.shell(
+        "mkdir data; touch data/words helper.py; echo 'echo No module named helper >&2; exit 1' > main.sh",
+    );
+    for (mapper, advice) in [
+        ("cat | uniq", "sh -c"),
+        ("cat > saved", "`>` was an argument"),
+        ("cat data/words", "add `-files data`"),
+        ("sh main.sh", "add `-files helper.py`"),
+    ] {
+        let (code, stderr) = folder.shell(&format!("mr streaming -input in -output out -mapper '{mapper}'"));
+        assert!(code == 1 && stderr.contains(advice) && !stderr.contains("4 times"), "{stderr}");
+    }
+    folder.refuses(r#"-mapper "grep '|'""#, &["4 times"]);
+    assert_eq!(folder.output("-mapper 'tr a |'"), "|\t\n");
+}
+
+#[test]
 fn a_script_that_cannot_start_says_why() {
     let folder = Folder::with_input("a\n");
     for (script, cause) in [
@@ -56,8 +86,6 @@ fn a_script_that_cannot_start_says_why() {
         folder.write("script", script);
         folder.refuses("-files script -mapper ./script", &[cause]);
     }
-    folder.refuses("-mapper ./script", &["-files ./script"]);
-    folder.refuses("-mapper 'sh script'", &["-files script"]);
     folder.refuses("-mapper no-such-program", &["no program no-such-program"]);
 }
 

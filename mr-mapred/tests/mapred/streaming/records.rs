@@ -87,3 +87,28 @@ fn xml_records_are_read_once_whatever_the_splits() {
     check(&format!("<d>{with_cdata}</d>"), slow, &format!("{with_cdata}\t\n"));
     Folder::with_input("<p>1</p> <p>2").refuses(reader, &["byte 9 has no end mark"]);
 }
+
+#[test]
+fn an_empty_xml_element_is_a_record() {
+    let records = "<p a='/>'>1</p>\t\n<p b='>' c=\"2\"/>\t\n<p d='3'><q/></p>\t\n<p/>\t\n";
+    let reader = "-inputreader 'StreamXmlRecordReader,begin=<p,end=</p>' -reducer NONE";
+    for maps in [1, 9] {
+        let output = Folder::with_input(records).output(&format!("{reader} -D mapreduce.job.maps={maps}"));
+        assert_eq!(output.replace('|', ""), records);
+    }
+}
+
+#[test]
+fn malformed_key_options_without_their_class_only_warn() {
+    let folder = Folder::with_input("b\na\n");
+    let flags =
+        "-mapper cat -D mapred.text.key.comparator.options=-n1,2 -D mapred.text.key.partitioner.options=1";
+    assert_eq!(folder.run(flags).matches("by their whole keys").count(), 2);
+    assert_eq!(folder.output(flags), "a\t\nb\t\n");
+}
+
+#[test]
+fn a_value_longer_than_the_pipes_passes_every_stage() {
+    let lines = format!("a\t1\nb\t{}\nc\t3\n", "0123456789".repeat(200_000));
+    assert!(Folder::with_input(&lines).output("-mapper cat -combiner cat -reducer cat") == lines);
+}

@@ -68,10 +68,10 @@ fn reporter_lines_count_and_others_are_shown() {
 fn a_background_child_is_heard_out_and_then_killed() {
     let folder = Folder::with_input(many_lines());
     folder.write("late", "(sleep 0.1; echo late) &\n");
-    assert_eq!(folder.output("-files late -mapper late"), "late\t\n");
+    assert_eq!(folder.output("-mapper late -D mapreduce.job.maps=1"), "late\t\n");
     // The shell returns only when the last holder of descriptor 9 is gone.
     folder.write("stays", "exec 3<&0; sleep 600 <&3 & echo early\n");
-    let flags = "-files stays -mapper stays -D stream.joindelay.milli=50 9>&2";
+    let flags = "-mapper stays -D mapreduce.job.maps=1 -D stream.joindelay.milli=50 9>&2";
     assert_eq!(folder.output(flags), "early\t\n");
 }
 
@@ -90,4 +90,40 @@ fn jar_prints_hadoops_log_lines() {
     ];
     expected.iter().for_each(|line| assert!(stderr.contains(line), "no {line:?} in {stderr}"));
     assert!(!stderr.lines().any(|line| line == "noise"), "{stderr}");
+}
+
+#[test]
+fn scripts_are_shipped_unasked() {
+    let folder = Folder::with_input("a\n");
+    folder.shell("mkdir one two");
+    folder.write("one/run", "#!/bin/sh\nsed s/a/a1/\n");
+    folder.write("two/run", "sed s/a/a2/\n");
+    folder.write("run", "sed s/a/a3/\n");
+    folder.write("cat", "not the program");
+    for (flags, expected) in [
+        ("-mapper one/run -reducer 'sh two/run' -combiner run", "a231\t\n"),
+        ("-files one/run -mapper one/run", "a1\t\n"),
+        ("-files one/run -mapper ./run", "a1\t\n"),
+        ("-files two -mapper two/run", "a2\t\n"),
+        (r#"-mapper "sh -c 'one/run|sh run'""#, "a31\t\n"),
+        ("-mapper cat", "a\t\n"),
+        // `in` is no script, so the command writes a file of its own.
+        ("-mapper 'tee in'", "a\t\n"),
+    ] {
+        assert_eq!(folder.output(flags), expected, "{flags}");
+    }
+}
+
+#[test]
+fn files_left_in_the_tasks_folders_get_one_warning() {
+    let folder = Folder::with_input("a\n");
+    let stderr = folder.run("-mapper 'tee plot.png' -reducer 'tee plot.png' -numReduceTasks 3");
+    assert_eq!(stderr.matches("left plot.png in the task's folder").count(), 1, "{stderr}");
+    assert!(!folder.run("-files in -mapper cat").contains("warning"));
+}
+
+#[test]
+fn a_task_of_several_files_is_told_its_first() {
+    let flags = r#"-inputformat CombineTextInputFormat -mapper "sh -c 'basename \$map_input_file'""#;
+    check("a\n", flags, "in\t\n");
 }
