@@ -40,6 +40,7 @@ pub(super) fn follow(job: &JobHandle) {
         if status.state == State::Succeeded {
             let seconds = status.ended.unwrap_or_default().saturating_sub(status.submitted) as f64 / 1e6;
             say(&format!("Job {} completed successfully in {seconds:.3} s\n{}\n", status.id, job.counters()));
+            job.recorder().findings(job).iter().for_each(|finding| say(&format!("{finding}\n")));
         }
         if ended {
             return;

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use mr_mapreduce::history::{AttemptBrief, History};
+use mr_mapreduce::history::{AttemptBrief, Finding, History};
 use mr_mapreduce::internal::OneLine;
 use mr_mapreduce::{Cluster, Counters, JobId, JobPriority, JobStatus, State, Yarn};
 
@@ -18,7 +18,7 @@ pub(crate) const USAGE: &str = "\
 Usage: mr job COMMAND
 
   -list [all]                     The jobs that are running, or all on record
-  -status JOB-ID                  Progress, failed attempts and counters
+  -status JOB-ID                  Progress, failed attempts, what slows it, and counters
   -counter JOB-ID GROUP COUNTER   One counter's value
   -kill JOB-ID                    Stop the job; it publishes nothing
   -set-priority JOB-ID PRIORITY   VERY_HIGH, HIGH, NORMAL, LOW or VERY_LOW";
@@ -47,6 +47,7 @@ pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
 struct Job {
     status: JobStatus,
     failures: Vec<AttemptBrief>,
+    findings: Vec<Finding>,
     counters: Counters,
     /// Why a counter that is absent may not be zero.
     doubt: Option<String>,
@@ -58,13 +59,20 @@ fn find(history: &History, yarn: Option<&Yarn>, id: &JobId) -> Result<Job> {
     {
         let doubt = (job.counters.is_empty() && job.status.state != State::Prep)
             .then(|| format!("neither an application master nor the history server has counters for {id}"));
-        return Ok(Job { status: job.status, failures: Vec::new(), counters: job.counters, doubt });
+        return Ok(Job {
+            status: job.status,
+            failures: Vec::new(),
+            findings: Vec::new(),
+            counters: job.counters,
+            doubt,
+        });
     }
     let job = history.job(id)?.with_context(|| format!("Could not find job {}", OneLine(&id.to_string())))?;
+    let findings = job.findings();
     let failures = [job.maps.failures, job.reduces.failures].concat();
     let doubt = (job.counters_omitted > 0)
         .then(|| format!("the job's record lacks {} counters, and this may be one", job.counters_omitted));
-    Ok(Job { status: job.status, failures, counters: job.counters, doubt })
+    Ok(Job { status: job.status, failures, findings, counters: job.counters, doubt })
 }
 
 /// YARN speaks for the jobs that have no record here, and for those that outlived their clients.
@@ -118,6 +126,9 @@ fn status(job: &Job) -> String {
     );
     for attempt in &job.failures {
         text += &format!("{} failed: {}\n", OneLine(&attempt.id.to_string()), OneLine(&attempt.message));
+    }
+    for finding in &job.findings {
+        text += &format!("{}\n", OneLine(&finding.to_string()));
     }
     text + &job.counters.to_string()
 }

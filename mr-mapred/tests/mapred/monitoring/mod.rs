@@ -130,6 +130,21 @@ fn a_finished_job_is_on_record_privately() {
 }
 
 #[test]
+fn findings_are_on_the_console_and_in_the_status() {
+    let home = Home::new();
+    assert!(!home.says(JOB, 0, "completed").contains("Skew"));
+    let rows = (0..120_000).map(|n| if n % 10 == 0 { format!("{n}\tv\n") } else { "common\tv\n".into() });
+    fs::write(home.0.path().join("rows"), rows.collect::<String>()).unwrap();
+    let job = "streaming -input rows -mapper cat -reducer uniq -numReduceTasks 4 -output";
+    let unrecorded = home.says(&format!("{job} unrecorded -D mr.history=false"), 0, "completed");
+    let console = home.says(&format!("{job} recorded"), 0, "completed");
+    let status = home.run(&format!("job -status {}", home.first_job("job -list all").unwrap())).1;
+    for text in [unrecorded, console, status] {
+        assert!(text.contains("\nSkew: Reducer 0 gets "), "{text}");
+    }
+}
+
+#[test]
 fn a_secret_from_the_environment_is_not_recorded() {
     let home = Home::new();
     let mut job = home.command(&format!("{JOB} -D mapreduce.job.name=${{env.DB_PASSWORD}} -reducer"));

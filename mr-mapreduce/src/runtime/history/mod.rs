@@ -12,6 +12,7 @@
 //! # }
 //! ```
 
+mod findings;
 mod folder;
 mod record;
 mod recorder;
@@ -20,6 +21,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod timeline;
+pub mod units;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -27,6 +29,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
+pub use findings::Finding;
 use folder::{Folder, KILL, PRIORITY, RECORD};
 pub use record::{AttemptBrief, Attempts, ClusterLoad, JobRecord, Partitions, Setting, Span, Timeline};
 pub(crate) use recorder::Recorder;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 use super::folder::{Folder, KILL, LOCK, PRIORITY, RECORD};
 use super::secrets::Secrets;
-use super::{ClusterLoad, History, summary};
+use super::{ClusterLoad, Finding, History, summary};
 use crate::base::error::OrLog;
 use crate::base::{JobId, JobStatus};
 use crate::runtime::JobHandle;
@@ -46,6 +46,13 @@ impl Recorder {
     /// Tells the recorder how to see the load of the cluster on this machine that runs the job.
     pub(crate) fn watch_cluster(&self, load: impl Fn() -> ClusterLoad + Send + Sync + 'static) {
         self.load.get_or_init(|| Box::new(load));
+    }
+
+    /// What is worth saying to the job's own submitter at its end, whether or not a record is kept.
+    pub(crate) fn findings(&self, job: &JobHandle) -> Vec<Finding> {
+        let mut record = job.update(|report| summary::record(&report.status, report, &Secrets::default()));
+        record.cluster = self.load.get().map(|load| load());
+        record.lasting_findings()
     }
 
     /// Call it before anyone learns that the job has ended, since the process may then exit.

@@ -38,6 +38,7 @@ const MIN_SCRUBBED_BYTES: usize = 6;
 /// More than an expansion that succeeds can need.
 const MAX_VARIABLES: usize = 40;
 
+#[derive(Default)]
 pub(crate) struct Secrets {
     /// Settings whose whole value is secret.
     keys: HashSet<String>,

@@ -2,16 +2,22 @@
 
 use maud::{Markup, html};
 use mr_mapreduce::Phase;
+use mr_mapreduce::history::units::{bytes, count, duration, ratio};
 use mr_mapreduce::history::{JobRecord, Span};
 
-use super::findings::is_skewed;
-use super::layout::{card, on_yarn};
-use super::units::{bytes, count, duration, ratio};
+use super::layout::{card, on_yarn, table};
 use crate::monitor::word;
 
 pub(super) fn timeline(job: &JobRecord) -> Markup {
     let (timeline, whole) = (&job.timeline, job.micros());
     let is_wasted = timeline.lanes.iter().flat_map(|lane| &lane.1).any(|span| span.wasted);
+    let spans = timeline.lanes.iter().flat_map(|(slot, spans)| spans.iter().map(move |span| (slot, span)));
+    let rows = spans.map(|(slot, span)| {
+        let doing = format!("{}{}", describe(span.phase).0, if span.wasted { ", thrown away" } else { "" });
+        let (from, micros) = (duration(span.from), duration(span.to.saturating_sub(span.from)));
+        let attempt = span.attempt.clone().unwrap_or("many".into());
+        (None, [doing, slot.to_string(), attempt, from, micros].map(|cell| html! { (cell) }))
+    });
     let body = html! {
         div.lanes {
             @for (slot, spans) in &timeline.lanes {
@@ -34,6 +40,7 @@ pub(super) fn timeline(job: &JobRecord) -> Markup {
         @if timeline.slots > timeline.lanes.len() {
             p.about { "These are the first " (timeline.lanes.len()) " of " (count(timeline.slots)) " slots." }
         }
+        (figures(table(["Doing", "Slot", "Attempt", "From", "For"], rows)))
     };
     let about = match on_yarn(job) {
         true => "An attempt on YARN appears when it fails or the job succeeds. Gaps are Hadoop's own work.",
@@ -78,11 +85,15 @@ pub(super) fn partitions(job: &JobRecord) -> Markup {
     };
     let step = 1.0 / partitions.largest.len() as f64;
     let median = share(1.0 - ratio(partitions.median_bytes, most));
+    let rows = partitions.largest.iter().map(|&(reducer, size)| {
+        let share = format!("{:.1}%", 100.0 * ratio(size, partitions.total_bytes));
+        (None, [format!("Reducer {reducer}"), bytes(size), share].map(|cell| html! { (cell) }))
+    });
     let body = html! {
         svg.columns role="img" aria-label=(title) {
             @for (place, &(reducer, size)) in partitions.largest.iter().enumerate() {
                 @let (left, height) = (place as f64 * step, ratio(size, most));
-                rect class=(if is_skewed(job, size) { "hot" } else { "reduce" }) x=(share(left + step * 0.1))
+                rect class=(if job.is_skewed(size) { "hot" } else { "reduce" }) x=(share(left + step * 0.1))
                     y=(share(1.0 - height)) width=(share(step * 0.8)) height=(share(height)) {
                     title { "Reducer " (reducer) ": " (bytes(size)) }
                 }
@@ -97,8 +108,14 @@ pub(super) fn partitions(job: &JobRecord) -> Markup {
             strong { (bytes(partitions.median_bytes)) } ". In all: " strong { (bytes(partitions.total_bytes)) } "."
             @if partitions.group > 1 { " Each bar is the largest of " (partitions.group) " reducers." }
         }
+        (figures(table(["Reducer", "Bytes", "Share"], rows)))
     };
     card("partitions", title, "The job ends with its last reducer, so the bars should be level.", body)
+}
+
+/// What hovering over a chart tells, for a keyboard, a finger or a screen reader.
+fn figures(table: Markup) -> Markup {
+    html! { details { summary { "Figures" } (table) } }
 }
 
 fn share(fraction: f64) -> String {

@@ -2,10 +2,11 @@
 
 use maud::{Markup, html};
 use mr_mapreduce::history::JobRecord;
-use mr_mapreduce::{CounterName, FileInputFormatCounter, FileOutputFormatCounter, TaskCounter};
+use mr_mapreduce::{FileInputFormatCounter, FileOutputFormatCounter, TaskCounter};
+
+use mr_mapreduce::history::units::{bytes, count, counted, ratio};
 
 use super::layout::card;
-use super::units::{bytes, count, counted, ratio};
 
 struct Stage {
     name: &'static str,
@@ -37,11 +38,6 @@ pub(super) fn section(job: &JobRecord) -> Markup {
     card("flow", "How the records flow", "The band is as thick as the number of records at that point.", body)
 }
 
-/// A counter that cannot sensibly be negative.
-pub(super) fn total(job: &JobRecord, counter: impl CounterName) -> u64 {
-    job.counters.value(counter).try_into().unwrap_or(0)
-}
-
 fn stages(job: &JobRecord) -> Vec<Stage> {
     use TaskCounter::*;
     let [read, mapped, combine_in, combine_out, groups, reduce_in, reduced] = [
@@ -53,11 +49,11 @@ fn stages(job: &JobRecord) -> Vec<Stage> {
         ReduceInputRecords,
         ReduceOutputRecords,
     ]
-    .map(|counter| total(job, counter));
+    .map(|counter| job.total(counter));
     // This holds however many times the combiner saw a record.
     let shuffled = (mapped + combine_out).saturating_sub(combine_in);
-    let written = bytes(total(job, FileOutputFormatCounter::BytesWritten));
-    let input = bytes(total(job, FileInputFormatCounter::BytesRead));
+    let written = bytes(job.total(FileOutputFormatCounter::BytesWritten));
+    let input = bytes(job.total(FileInputFormatCounter::BytesRead));
     let has_reducers = job.status.reduces > 0;
     let read = Stage {
         name: "Read",
@@ -97,7 +93,7 @@ fn stages(job: &JobRecord) -> Vec<Stage> {
         verb: "delivered",
         detail: format!(
             "{} for {}",
-            bytes(total(job, MapOutputMaterializedBytes)),
+            bytes(job.total(MapOutputMaterializedBytes)),
             counted(job.status.reduces, "reducer")
         ),
         lesson: "Once all maps end, each pair goes to the reducer its key picks, sorted by key.",

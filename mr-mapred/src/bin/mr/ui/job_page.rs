@@ -2,17 +2,18 @@
 
 use maud::{Markup, html};
 use mr_mapreduce::TaskType;
+use mr_mapreduce::history::units::{count, counted, duration};
 use mr_mapreduce::history::{AttemptBrief, Attempts, JobRecord};
 
-use super::layout::{self, badge, card, meter, table};
-use super::units::{count, counted, duration, moment};
-use super::{charts, findings, flow};
+use super::layout::{self, badge, card, meter, moment, table};
+use super::text::{exact, message};
+use super::{charts, flow};
 use crate::monitor::word;
 
 pub(super) fn page(job: &JobRecord) -> Markup {
     let sections = html! {
         (heading(job))
-        (findings::section(job))
+        (findings(job))
         (flow::section(job))
         (charts::timeline(job))
         @if job.status.reduces > 0 { (charts::partitions(job)) }
@@ -29,7 +30,7 @@ fn heading(job: &JobRecord) -> Markup {
     html! {
         header #job {
             div {
-                h1 { bdi { (layout::name(job)) } (badge(job)) }
+                h1 { bdi { (message(layout::name(job))) } (badge(job)) }
                 p.about {
                     span.id { (status.id) } " · " (moment(status.submitted)) " · " strong { (duration(job.micros())) }
                     " · " (word(status.priority).to_lowercase().replace('_', " ")) " priority"
@@ -41,7 +42,21 @@ fn heading(job: &JobRecord) -> Markup {
                     span { (counted(status.reduces, "reducer")) } (meter("reduce", status.reduce_progress))
                 }
             }
-            @if let Some(error) = &status.error { pre.error { (error) } }
+            @if let Some(error) = &status.error { pre.error { (message(error)) } }
+        }
+    }
+}
+
+fn findings(job: &JobRecord) -> Markup {
+    html! {
+        section #findings aria-label="What slows this job" {
+            @for finding in job.findings() {
+                div id=(finding.title.replace(' ', "-")) {
+                    h3 { a href={ "#" (finding.section) } { (finding.title) } }
+                    p { (finding.fact) }
+                    p.about { (finding.advice) }
+                }
+            }
         }
     }
 }
@@ -51,8 +66,10 @@ fn failures(job: &JobRecord) -> Markup {
     let about = "A failed attempt's output and counters are thrown away, and its task starts again.";
     let body = html! {
         @for attempt in &shown {
-            p.attempt { span.id { (attempt.id) } " on slot " (attempt.slot) ", after " (duration(attempt.micros)) }
-            pre.error { (attempt.message) }
+            div.failure id={ "failed-" (attempt.id) } {
+                p { span.id { (attempt.id) } " on slot " (attempt.slot) ", after " (duration(attempt.micros)) }
+                pre.error { (message(&attempt.message)) }
+            }
         }
         (omitted(job.maps.failed.saturating_add(job.reduces.failed).saturating_sub(shown.len()), "earlier failure"))
     };
@@ -62,28 +79,25 @@ fn failures(job: &JobRecord) -> Markup {
 fn attempts(job: &JobRecord) -> Markup {
     let row = |attempt: &AttemptBrief, all: &Attempts, running: bool| {
         let phase = if attempt.id.task_type() == TaskType::Map { "map" } else { "reduce" };
-        html! {
-            tr {
-                td.id { (attempt.id) }
-                td { (meter(phase, attempt.progress)) }
-                td { (count(attempt.tasks)) }
-                td { (count(attempt.records)) }
-                td { (duration(attempt.micros)) @if running { " so far" } }
-                td { @if !all.slowest.is_empty() { (duration(all.median_micros)) } }
-                td.wide { (attempt.message) }
-            }
-        }
+        let cells = [
+            html! { span.id { (attempt.id) } },
+            meter(phase, attempt.progress),
+            html! { (count(attempt.tasks)) },
+            html! { (count(attempt.records)) },
+            html! { (duration(attempt.micros)) @if running { " so far" } },
+            html! { @if !all.slowest.is_empty() { (duration(all.median_micros)) } },
+            message(&attempt.message),
+        ];
+        (Some(attempt.id.to_string()), cells)
     };
-    let rows = html! {
-        @for all in [&job.reduces, &job.maps] {
-            @for attempt in &all.running { (row(attempt, all, true)) }
-            @for attempt in &all.slowest { (row(attempt, all, false)) }
-        }
-    };
+    let rows = [&job.reduces, &job.maps].into_iter().flat_map(|all| {
+        let running = all.running.iter().map(move |attempt| row(attempt, all, true));
+        running.chain(all.slowest.iter().map(move |attempt| row(attempt, all, false)))
+    });
     let columns = ["Attempt", "Progress", "Tasks", "Records read", "Time", "Median time", "Status"];
     let about = "An attempt is one try at a reduce task, or at a run of consecutive map tasks.";
     let title = if layout::on_yarn(job) { "Slowest attempts" } else { "Running and slowest attempts" };
-    card("attempts", title, about, table(&columns, rows))
+    card("attempts", title, about, table(columns, rows))
 }
 
 fn counters(job: &JobRecord) -> Markup {
@@ -91,9 +105,9 @@ fn counters(job: &JobRecord) -> Markup {
         div.groups {
             @for group in &job.counters {
                 table {
-                    caption title=(group.name()) { (group.display_name()) }
+                    caption title=(group.name()) { (message(group.display_name())) }
                     @for counter in &group {
-                        tr { td.wide title=(counter.name()) { (counter.display_name()) } td { (count(counter.value())) } }
+                        tr { td title=(counter.name()) { (message(counter.display_name())) } td { (count(counter.value())) } }
                     }
                 }
             }
@@ -104,13 +118,11 @@ fn counters(job: &JobRecord) -> Markup {
 }
 
 fn settings(job: &JobRecord) -> Markup {
-    let rows = html! {
-        @for setting in &job.settings {
-            tr { td.wide.id { (setting.key) } td.wide.id { (setting.value) } td.wide { (setting.source) } }
-        }
-    };
-    let body =
-        html! { (table(&["Key", "Value", "Set by"], rows)) (omitted(job.settings_omitted, "setting")) };
+    let rows = job.settings.iter().map(|setting| {
+        let [key, value] = [&setting.key, &setting.value].map(|text| html! { span.id { (exact(text)) } });
+        (None, [key, value, html! { (setting.source) }])
+    });
+    let body = html! { (table(["Key", "Value", "Set by"], rows)) (omitted(job.settings_omitted, "setting")) };
     card(
         "settings",
         "Settings",

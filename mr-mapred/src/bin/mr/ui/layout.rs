@@ -1,5 +1,7 @@
 //! The frame and the pieces that all pages have. `maud` escapes every text spliced in.
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use maud::{DOCTYPE, Markup, html};
 use mr_mapreduce::history::JobRecord;
 
@@ -22,8 +24,8 @@ pub(super) fn page(title: &str, live: bool, sections: Markup) -> Markup {
                 nav {
                     a.brand href="./" { img src="icon.svg" alt=""; "MapReduce" }
                     a href="./" { "All jobs" }
-                    span #offline role="status" hidden { "Not updating: is mr ui still running?" }
                 }
+                p #offline role="alert" hidden { "Not updating: is mr ui still running?" }
                 main data-live[live] { (sections) }
             }
         }
@@ -38,11 +40,27 @@ pub(super) fn card(id: &str, title: &str, about: &str, body: Markup) -> Markup {
     html! { section.card id=(id) { h2 { (title) } p.about { (about) } (body) } }
 }
 
-/// A table that scrolls sideways when the window is too narrow for it.
-pub(super) fn table(columns: &[&str], rows: Markup) -> Markup {
+/// A row's cells, and an id by which `live.js` knows it again wherever it moves.
+pub(super) type Row<const N: usize> = (Option<String>, [Markup; N]);
+
+/// In a narrow window each row becomes a block, and each cell shows its column's name.
+pub(super) fn table<const N: usize>(columns: [&str; N], rows: impl IntoIterator<Item = Row<N>>) -> Markup {
     html! {
-        div.scroll { table { thead { tr { @for column in columns { th { (column) } } } } tbody { (rows) } } }
+        div.scroll { table {
+            thead { tr { @for column in columns { th { (column) } } } }
+            tbody {
+                @for (id, cells) in rows {
+                    tr id=[id] { @for (column, cell) in columns.iter().zip(cells) { td data-column=(column) { (cell) } } }
+                }
+            }
+        } }
     }
+}
+
+/// A time since 1970, on this machine's clock.
+pub(super) fn moment(micros: u64) -> String {
+    let time = Timestamp::from_microsecond(micros as i64).unwrap_or_default();
+    time.to_zoned(TimeZone::system()).strftime("%b %-d, %H:%M:%S").to_string()
 }
 
 pub(super) fn name(job: &JobRecord) -> &str {

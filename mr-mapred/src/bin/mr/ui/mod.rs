@@ -3,12 +3,11 @@
 //! Other users of the machine can reach a loopback port, so every path begins with a secret token.
 
 mod charts;
-mod findings;
 mod flow;
 mod job_page;
 mod layout;
 mod overview;
-mod units;
+mod text;
 
 use std::ffi::OsString;
 use std::net::{Ipv4Addr, TcpListener};

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use maud::{Markup, html};
 use mr_mapreduce::ClusterMetrics;
+use mr_mapreduce::history::units::{count, duration};
 use mr_mapreduce::history::{JobRecord, Listing};
 
-use super::layout::{self, badge, card, meter, table};
-use super::units::{count, duration, moment};
+use super::layout::{self, badge, card, meter, moment, table};
+use super::text::message;
 use crate::cluster::labelled;
 
 pub(super) fn page(listing: &Listing, metrics: Result<ClusterMetrics>) -> Markup {
@@ -48,17 +49,18 @@ fn jobs(id: &str, title: &str, jobs: &[&JobRecord], if_none: &str) -> Markup {
     if jobs.is_empty() {
         return card(id, title, if_none, html! {});
     }
-    let rows = html! {
-        @for job in jobs {
-            tr {
-                td.wide { a href=(job.status.id) { bdi { (layout::name(job)) } } small.id { (job.status.id) } }
-                td { (badge(job)) }
-                td { (meter("map", job.status.map_progress)) }
-                td { @if job.status.reduces > 0 { (meter("reduce", job.status.reduce_progress)) } @else { "none" } }
-                td { (moment(job.status.submitted)) }
-                td { (duration(job.micros())) }
-            }
-        }
+    let row = |job: &&JobRecord| {
+        let status = &job.status;
+        let cells = [
+            html! { a href=(status.id) { bdi { (message(layout::name(job))) } } small.id { (status.id) } },
+            badge(job),
+            meter("map", status.map_progress),
+            html! { @if status.reduces > 0 { (meter("reduce", status.reduce_progress)) } @else { "none" } },
+            html! { (moment(status.submitted)) },
+            html! { (duration(job.micros())) },
+        ];
+        (Some(status.id.to_string()), cells)
     };
-    card(id, title, "Newest first.", table(&["Job", "State", "Map", "Reduce", "Submitted", "Time"], rows))
+    let columns = ["Job", "State", "Map", "Reduce", "Submitted", "Time"];
+    card(id, title, "Newest first.", table(columns, jobs.iter().map(row)))
 }

@@ -1,41 +1,59 @@
 //! The usual reasons for a slow job, looked for in its record.
 
-use maud::{Markup, html};
-use mr_mapreduce::history::JobRecord;
-use mr_mapreduce::{Phase, TaskCounter};
-
-use super::flow::total;
-use super::layout::on_yarn;
+use super::JobRecord;
 use super::units::{bytes, count, counted, duration, ratio};
+use crate::base::{CounterName, Phase, TaskCounter};
 
 /// Less than these is not worth anyone's attention.
 const NOTABLE_BYTES: u64 = 64_000;
 const NOTABLE_RECORDS: u64 = 100_000;
 const NOTABLE_MICROS: u64 = 1_000_000;
 
-struct Finding {
-    title: &'static str,
-    /// The id of the section that shows the evidence.
-    section: &'static str,
-    fact: String,
-    advice: &'static str,
+/// Something that slows a job. It displays as one line.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Its kind, such as `Skew`.
+    pub title: &'static str,
+    /// The section of the status page that shows the evidence.
+    pub section: &'static str,
+    /// What was seen.
+    pub fact: String,
+    /// What may help.
+    pub advice: &'static str,
 }
 
-pub(super) fn section(job: &JobRecord) -> Markup {
-    let findings = [retries(job), skew(job), spills(job), straggler(job), uncombined(job), idle_slots(job)];
-    html! {
-        section #findings aria-label="What slows this job" {
-            @for Finding { title, section, fact, advice } in findings.into_iter().flatten() {
-                div { h3 { a href={ "#" (section) } { (title) } } p { (fact) } p.about { (advice) } }
-            }
-        }
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {} {}", self.title, self.fact, self.advice)
     }
 }
 
-/// Whether a reducer with `size` bytes has far more than its share.
-pub(super) fn is_skewed(job: &JobRecord, size: u64) -> bool {
-    let fair_shares = ratio(size, job.partitions.total_bytes) * job.status.reduces as f64;
-    size >= NOTABLE_BYTES && size / 2 >= job.partitions.median_bytes && fair_shares >= 1.5
+impl JobRecord {
+    /// What slows the job, as far as its record shows.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.find(&[retries, skew, spills, straggler, uncombined, idle_slots])
+    }
+
+    /// The findings that come of the job's data and code, and not of one run's luck.
+    pub(super) fn lasting_findings(&self) -> Vec<Finding> {
+        self.find(&[skew, spills, uncombined])
+    }
+
+    fn find(&self, checks: &[fn(&Self) -> Option<Finding>]) -> Vec<Finding> {
+        checks.iter().filter_map(|check| check(self)).collect()
+    }
+
+    /// Whether a reducer with `size` bytes has far more than its share.
+    pub fn is_skewed(&self, size: u64) -> bool {
+        let fair_shares = ratio(size, self.partitions.total_bytes) * self.status.reduces as f64;
+        size >= NOTABLE_BYTES && size / 2 >= self.partitions.median_bytes && fair_shares >= 1.5
+    }
+
+    /// The value of a counter that cannot sensibly be negative.
+    pub fn total(&self, counter: impl CounterName) -> u64 {
+        self.counters.value(counter).try_into().unwrap_or(0)
+    }
 }
 
 fn retries(job: &JobRecord) -> Option<Finding> {
@@ -53,7 +71,7 @@ fn skew(job: &JobRecord) -> Option<Finding> {
     let &(reducer, size) = job.partitions.largest.iter().max_by_key(|(_, size)| size)?;
     let (share, median) =
         (100.0 * ratio(size, job.partitions.total_bytes), bytes(job.partitions.median_bytes));
-    is_skewed(job, size).then(|| Finding {
+    job.is_skewed(size).then(|| Finding {
         title: "Skew",
         section: "partitions",
         fact: format!("Reducer {reducer} gets {}, {share:.0}% of all. The median is {median}.", bytes(size)),
@@ -63,8 +81,8 @@ fn skew(job: &JobRecord) -> Option<Finding> {
 
 fn spills(job: &JobRecord) -> Option<Finding> {
     // On YARN a reducer stores all of its input, however much memory it has.
-    let unavoidable = if on_yarn(job) { total(job, TaskCounter::ReduceInputRecords) } else { 0 };
-    let spilled = total(job, TaskCounter::SpilledRecords).saturating_sub(unavoidable);
+    let unavoidable = if job.cluster.is_none() { job.total(TaskCounter::ReduceInputRecords) } else { 0 };
+    let spilled = job.total(TaskCounter::SpilledRecords).saturating_sub(unavoidable);
     let on_disk =
         job.timeline.totals.iter().filter(|(phase, _)| matches!(phase, Phase::Spill | Phase::Merge));
     let micros = on_disk.map(|(_, micros)| *micros).fold(0, u64::saturating_add);
@@ -101,7 +119,7 @@ fn straggler(job: &JobRecord) -> Option<Finding> {
 fn uncombined(job: &JobRecord) -> Option<Finding> {
     use TaskCounter::*;
     let [combined, records, keys] =
-        [CombineInputRecords, ReduceInputRecords, ReduceInputGroups].map(|c| total(job, c));
+        [CombineInputRecords, ReduceInputRecords, ReduceInputGroups].map(|c| job.total(c));
     (combined == 0 && records >= NOTABLE_RECORDS && ratio(records, keys) >= 10.0).then(|| Finding {
         title: "No combiner",
         section: "flow",

@@ -1,10 +1,7 @@
 //! Numbers as people read them.
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
-
 /// `1,234,567`.
-pub(super) fn count(number: impl ToString) -> String {
+pub fn count(number: impl ToString) -> String {
     let mut text = number.to_string();
     let first_digit = usize::from(text.starts_with('-'));
     for place in (first_digit + 1..text.len().saturating_sub(2)).rev().step_by(3) {
@@ -14,12 +11,13 @@ pub(super) fn count(number: impl ToString) -> String {
 }
 
 /// `1 map`, `2 maps`.
-pub(super) fn counted(number: impl ToString, noun: &str) -> String {
+pub fn counted(number: impl ToString, noun: &str) -> String {
     let number = count(number);
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
-pub(super) fn bytes(bytes: u64) -> String {
+/// `2.5 MB`.
+pub fn bytes(bytes: u64) -> String {
     match bytes.max(1).ilog10() / 3 {
         0 => format!("{bytes} B"),
         power => {
@@ -29,7 +27,8 @@ pub(super) fn bytes(bytes: u64) -> String {
     }
 }
 
-pub(super) fn duration(micros: u64) -> String {
+/// `999 ms`, `1 min 1 s`.
+pub fn duration(micros: u64) -> String {
     let seconds = micros / 1_000_000;
     match seconds {
         0 if micros < 10_000 => format!("{:.1} ms", micros as f64 / 1e3),
@@ -40,14 +39,8 @@ pub(super) fn duration(micros: u64) -> String {
     }
 }
 
-/// A time since 1970, on this machine's clock.
-pub(super) fn moment(micros: u64) -> String {
-    let time = Timestamp::from_microsecond(micros as i64).unwrap_or_default();
-    time.to_zoned(TimeZone::system()).strftime("%b %-d, %H:%M:%S").to_string()
-}
-
 /// `part / whole`, or zero of nothing.
-pub(super) fn ratio(part: u64, whole: u64) -> f64 {
+pub fn ratio(part: u64, whole: u64) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
 }
 
