@@ -10,6 +10,8 @@ pub mod java;
 pub mod lines;
 pub mod map_file;
 pub mod record;
+#[cfg(feature = "hdfs")]
+pub mod rpc;
 pub mod sequence_file;
 #[doc(hidden)]
 #[allow(unsafe_code)]

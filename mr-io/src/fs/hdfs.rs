@@ -1,51 +1,82 @@
 //! HDFS, through the `hdfs-native` client.
 
-mod file;
+mod name;
+mod reader;
+mod shell;
+mod writer;
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use hadoop_native::security::user::User;
 use hdfs_native::acl::FsAction;
-use hdfs_native::sync::{Client, ClientBuilder};
-use hdfs_native::{HdfsError, WriteOptions};
+use hdfs_native::{Client, ClientBuilder, HdfsError, WriteOptions};
 
+use self::name::Name;
+use self::reader::Reader;
+use self::shell::Shell;
+use self::writer::Writer;
 use super::backend::{Access, Backend};
-use super::{FileStatus, FileSystem, Owner, Path, ReadFile, WriteFile};
+use super::{FileStatus, FileSystem, Owner, Path, ReadFile, Version, WriteFile};
 use super::{invalid, named, rename_failed};
+use crate::rpc::{self, RUNTIME, Service};
 
-const DEFAULT_PORT: u16 = 8020;
-
-/// One NameNode or name service. Making one starts the client's threads.
+/// One NameNode or name service.
+#[derive(Clone)]
 pub(super) struct Hdfs {
     client: Client,
+    /// For the one question that `client` cannot ask.
+    name_node: Arc<Service>,
+    shell: Arc<Shell>,
     home: Path,
+}
+
+#[derive(prost::Message)]
+struct IsFileClosedRequest {
+    #[prost(string, required, tag = 1)]
+    path: String,
 }
 
 impl Hdfs {
     pub(super) fn new(authority: &str, settings: &HashMap<String, String>) -> io::Result<Self> {
-        let root = Path::new(format!("hdfs://{authority}/"));
-        let home = root.join(home_directory(settings));
-        let mut settings = settings.clone();
-        let mut url = format!("hdfs://{authority}");
-        if !settings.contains_key(&format!("dfs.ha.namenodes.{authority}")) {
+        let mut settings = rpc::tidy(settings);
+        let name = Name::of(authority, &settings);
+        let home = name.root(&settings).join(home_directory(&settings));
+        let shell = Arc::new(Shell::new(&settings));
+        let name_node = Arc::new(Service::new(name.endpoint(&settings), &settings, None)?);
+        if let Name::Address(_) = name {
             // With no other NameNode to fail over to, the default is minutes of silent retries.
             settings.entry("dfs.client.failover.max.attempts".into()).or_insert("2".into());
-            if let Some(address) = settings.get(&format!("dfs.namenode.rpc-address.{authority}")) {
-                url = format!("hdfs://{}", address.trim());
-            } else if !authority.contains(':') {
-                url = format!("{url}:{DEFAULT_PORT}");
-            }
         }
-        let client = ClientBuilder::new().with_url(url).with_config(settings).build();
-        Ok(Self { client: client.map_err(|error| named(&root, convert(error)))?, home })
+        let client = ClientBuilder::new().with_url(name.url()).with_config_dir(rpc::NO_SITE_FILES);
+        let client = client.with_config(settings).with_io_runtime(RUNTIME.handle().clone()).build();
+        Ok(Self { client: client.map_err(convert)?, name_node, shell, home })
     }
 
     /// Runs `call` on the absolute name of `path`, naming the path in any error.
-    fn at<T>(&self, path: &Path, call: impl FnOnce(&str) -> Result<T, HdfsError>) -> io::Result<T> {
+    fn at<T>(&self, path: &Path, call: impl AsyncFnOnce(&str) -> Result<T, HdfsError>) -> io::Result<T> {
         let path = self.qualify(path)?;
-        call(utf8(&path)?).map_err(|error| named(&path, convert(error)))
+        RUNTIME.block_on(call(utf8(&path)?)).map_err(|error| named(&path, convert(error)))
+    }
+
+    /// The NameNode does not know the length of an open file's last block, and leaves it out.
+    fn is_open(&self, path: &Path) -> io::Result<bool> {
+        let request = IsFileClosedRequest { path: utf8(path)?.into() };
+        let ask = || self.name_node.call::<bool>("isFileClosed", &request).map(|closed| !closed);
+        // `status` waits out a failover, and tells a directory from a missing file.
+        ask().or_else(|_| match self.status(path)?.is_dir {
+            true => Err(named(path, ErrorKind::IsADirectory.into())),
+            false => ask().map_err(|error| named(path, error)),
+        })
+    }
+
+    fn reader(&self, path: Path, is_open: bool) -> io::Result<Box<dyn ReadFile>> {
+        let file = self.at(&path, async |name| self.client.read(name).await)?;
+        let tail = is_open.then(|| self.shell.tail(&path, file.file_length() as u64)).transpose();
+        let tail = tail.map_err(|error| named(format_args!("{path} is still open for writing"), error))?;
+        Ok(Box::new(Reader::new(path, file, tail)?))
     }
 
     fn describe(&self, status: hdfs_native::client::FileStatus) -> FileStatus {
@@ -66,7 +97,7 @@ impl Hdfs {
 
     fn move_to(&self, from: &Path, to: &Path, overwrite: bool) -> io::Result<()> {
         let (from, to) = (self.qualify(from)?, self.qualify(to)?);
-        let result = self.client.rename(utf8(&from)?, utf8(&to)?, overwrite);
+        let result = RUNTIME.block_on(self.client.rename(utf8(&from)?, utf8(&to)?, overwrite));
         result.map_err(|error| rename_failed(&from, &to, convert(error)))
     }
 }
@@ -77,28 +108,34 @@ impl FileSystem for Hdfs {
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn ReadFile>> {
-        match self.at(path, |name| self.client.read(name)) {
-            Ok(reader) => Ok(Box::new(file::Reader::new(self.qualify(path)?, reader))),
-            // The NameNode reports a directory as a missing file.
-            Err(error) if error.kind() == ErrorKind::NotFound && self.status(path)?.is_dir => {
-                Err(named(&self.qualify(path)?, ErrorKind::IsADirectory.into()))
-            }
-            Err(error) => Err(error),
+        let path = self.qualify(path)?;
+        self.reader(path.clone(), self.is_open(&path)?)
+    }
+
+    fn open_version(&self, path: &Path, version: &Version) -> io::Result<Box<dyn ReadFile>> {
+        let path = self.qualify(path)?;
+        if self.is_open(&path)? {
+            return Err(invalid(format!(
+                "{path} is still open for writing, so its length is not known; leave it out, copy it with \
+                 `mr fs -cp`, or if its writer has died close it with `hdfs debug recoverLease -path`"
+            )));
         }
+        let file = self.reader(path.clone(), false)?;
+        if self.status(&path)?.version() == *version { Ok(file) } else { Err(version.outdated(&path)) }
     }
 
     fn create(&self, path: &Path) -> io::Result<Box<dyn WriteFile>> {
-        let writer = self.at(path, |name| self.client.create(name, WriteOptions::default()))?;
-        Ok(Box::new(file::Writer { path: self.qualify(path)?, writer }))
+        let native = self.at(path, async |name| self.client.create(name, WriteOptions::default()).await)?;
+        Ok(Box::new(Writer::new(self.clone(), self.qualify(path)?, native)))
     }
 
     fn status(&self, path: &Path) -> io::Result<FileStatus> {
-        self.at(path, |name| self.client.get_file_info(name)).map(|status| self.describe(status))
+        self.at(path, async |name| self.client.get_file_info(name).await).map(|status| self.describe(status))
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<FileStatus>> {
         let path = self.qualify(path)?;
-        let entries = self.at(&path, |name| self.client.list_status(name, false))?;
+        let entries = self.at(&path, async |name| self.client.list_status(name, false).await)?;
         let mut entries: Vec<_> = entries.into_iter().map(|entry| self.describe(entry)).collect();
         // A file is listed as itself.
         if entries.first().is_some_and(|first| first.path == path) {
@@ -109,7 +146,7 @@ impl FileSystem for Hdfs {
     }
 
     fn mkdirs(&self, path: &Path) -> io::Result<()> {
-        self.at(path, |name| self.client.mkdirs(name, 0o777, true))
+        self.at(path, async |name| self.client.mkdirs(name, 0o777, true).await)
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
@@ -121,7 +158,7 @@ impl FileSystem for Hdfs {
     }
 
     fn delete(&self, path: &Path, recursive: bool) -> io::Result<()> {
-        self.at(path, |name| match self.client.delete(name, recursive)? {
+        self.at(path, async |name| match self.client.delete(name, recursive).await? {
             true => Ok(()),
             false => Err(HdfsError::FileNotFound(name.to_owned())),
         })
@@ -138,11 +175,11 @@ impl Backend for Hdfs {
     }
 
     fn mkdirs_private(&self, path: &Path) -> io::Result<()> {
-        self.at(path, |name| self.client.mkdirs(name, 0o700, true))
+        self.at(path, async |name| self.client.mkdirs(name, 0o700, true).await)
     }
 
     fn server_trash(&self, path: &Path) -> io::Result<Option<Path>> {
-        self.at(path, |name| match self.client.trash(name) {
+        self.at(path, async |name| match self.client.trash(name).await {
             Err(HdfsError::TrashNotEnabled) => Ok(None),
             result => Ok(result?.map(|moved| self.home.join(moved))),
         })
@@ -150,23 +187,22 @@ impl Backend for Hdfs {
 
     fn check_access(&self, path: &Path, access: Access) -> io::Result<()> {
         let action = if access == Access::Read { FsAction::Read } else { FsAction::Write };
-        self.at(path, |name| self.client.check_access(name, action))
+        self.at(path, async |name| self.client.check_access(name, action).await)
     }
 
     fn copy_attributes(&self, from: &FileStatus, to: &Path) -> io::Result<()> {
         let millis =
             |time: SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
-        self.at(to, |name| {
-            self.client.set_times(name, millis(from.modified), millis(from.accessed))?;
-            self.client.set_permission(name, from.permissions)
+        self.at(to, async |name| {
+            self.client.set_times(name, millis(from.modified), millis(from.accessed)).await?;
+            self.client.set_permission(name, from.permissions).await
         })
     }
 }
 
 fn home_directory(settings: &HashMap<String, String>) -> String {
-    let setting = |key| settings.get(key).map(|value| value.trim());
-    let kerberos = setting("hadoop.security.authentication")
-        .is_some_and(|method| !method.eq_ignore_ascii_case("simple"));
+    let setting = |key| settings.get(key).map(String::as_str);
+    let kerberos = setting("hadoop.security.authentication").is_some_and(|method| method != "simple");
     let user = User::get_user_info(None, kerberos);
     let name = user.effective_user.or(user.real_user).unwrap_or_default();
     format!("{}/{name}", setting("dfs.user.home.dir.prefix").unwrap_or("/user"))
@@ -186,14 +222,18 @@ fn convert(error: HdfsError) -> io::Error {
             (ErrorKind::NotADirectory, message)
         }
         HdfsError::PermissionDenied(message) => (ErrorKind::PermissionDenied, message),
-        HdfsError::IOError(error) => (error.kind(), format!("cannot talk to HDFS: {error}")),
-        HdfsError::RPCError(class, message) => match class.rsplit('.').next().unwrap_or_default() {
-            "ParentNotDirectoryException" => (ErrorKind::NotADirectory, message),
-            "PathIsNotEmptyDirectoryException" => (ErrorKind::DirectoryNotEmpty, message),
-            "InvalidPathException" => (ErrorKind::InvalidFilename, message),
-            quota if quota.ends_with("QuotaExceededException") => (ErrorKind::QuotaExceeded, message),
-            _ => (ErrorKind::Other, message),
-        },
+        HdfsError::IOError(error) => {
+            let error = rpc::unreachable_server(error);
+            (error.kind(), format!("cannot talk to HDFS: {error}"))
+        }
+        HdfsError::RPCError(class, message) | HdfsError::FatalRPCError(class, message) => {
+            return rpc::remote(&class, &message);
+        }
+        HdfsError::GSSAPIError(_, _, cause) => return rpc::no_login(&cause),
+        // What follows is every field of every DataNode.
+        HdfsError::DataTransferError(message) if message.starts_with("All DataNodes failed") => {
+            (ErrorKind::Other, "no DataNode that has this block answers".into())
+        }
         error => (ErrorKind::Other, error.to_string()),
     };
     io::Error::new(kind, message.lines().next().unwrap_or_default())

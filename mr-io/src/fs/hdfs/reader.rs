@@ -1,12 +1,16 @@
-//! Open HDFS files.
+//! Reads HDFS files.
 
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
 
 use bytes::{Buf, Bytes};
-use hdfs_native::sync::{FileReadStream, FileReader, FileWriter};
+use futures::stream::{BoxStream, StreamExt};
+use hdfs_native::file::FileReader;
 
 use super::convert;
-use crate::fs::{Path, ReadFile, WriteFile, named, seek_target};
+use crate::fs::{Path, ReadFile, seek_target};
+use crate::rpc::RUNTIME;
 
 /// How much one request asks for. The client's own `read` would make a request for each call.
 const RANGE: u64 = 128 << 20;
@@ -14,28 +18,39 @@ const RANGE: u64 = 128 << 20;
 pub(super) struct Reader {
     path: Path,
     file: FileReader,
+    /// The last block of a file that is still open, which `file` leaves out.
+    tail: Option<File>,
+    size: u64,
     position: u64,
     /// Received bytes that start at `position`.
     packet: Bytes,
     /// The rest of the current request, which follows `packet`.
-    stream: Option<FileReadStream>,
+    stream: Option<BoxStream<'static, hdfs_native::Result<Bytes>>>,
 }
 
 impl Reader {
-    pub(super) fn new(path: Path, file: FileReader) -> Self {
-        Self { path, file, position: 0, packet: Bytes::new(), stream: None }
+    pub(super) fn new(path: Path, file: FileReader, tail: Option<File>) -> io::Result<Self> {
+        let size =
+            file.file_length() as u64 + tail.as_ref().map_or(Ok(0), |it| it.metadata().map(|it| it.len()))?;
+        Ok(Self { path, file, tail, size, position: 0, packet: Bytes::new(), stream: None })
     }
 
     fn next_packet(&mut self) -> io::Result<Bytes> {
+        let finished = self.file.file_length() as u64;
+        if let Some(tail) = self.tail.as_ref().filter(|_| self.position >= finished) {
+            let mut packet = vec![0; (self.size - self.position).min(64 << 10) as usize];
+            return tail.read_exact_at(&mut packet, self.position - finished).map(|()| packet.into());
+        }
         // After an error there is no stream, so another read starts again from `position`.
-        let current = self.stream.take().and_then(|mut stream| Some((stream.next()?, stream)));
+        let current =
+            self.stream.take().and_then(|mut stream| Some((RUNTIME.block_on(stream.next())?, stream)));
         let (packet, stream) = match current {
             Some(current) => current,
             None => {
-                let len = RANGE.min(self.size() - self.position);
-                let mut stream = self.file.read_range_stream(self.position as usize, len as usize);
+                let len = RANGE.min(finished - self.position);
+                let mut stream = self.file.read_range_stream(self.position as usize, len as usize).boxed();
                 let missing = || io::Error::other("no block holds this part of the file");
-                (stream.next().ok_or_else(missing)?, stream)
+                (RUNTIME.block_on(stream.next()).ok_or_else(missing)?, stream)
             }
         };
         let packet = packet.map_err(convert)?;
@@ -79,29 +94,6 @@ impl Seek for Reader {
 
 impl ReadFile for Reader {
     fn size(&self) -> u64 {
-        self.file.file_length() as u64
-    }
-}
-
-pub(super) struct Writer {
-    pub(super) path: Path,
-    pub(super) writer: FileWriter,
-}
-
-impl Write for Writer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = self.writer.write_bytes(Bytes::copy_from_slice(bytes));
-        written.map_err(|error| named(&self.path, convert(error)))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl WriteFile for Writer {
-    fn finish(mut self: Box<Self>) -> io::Result<()> {
-        let closed = self.writer.hsync().and_then(|()| self.writer.close());
-        closed.map_err(|error| named(&self.path, convert(error)))
+        self.size
     }
 }
