@@ -8,7 +8,7 @@
   <packaging>pom</packaging>
 
   <properties>
-    <hadoop.version>3.5.0</hadoop.version>
+    <!-- xtask gives hadoop.version. -->
     <!-- Streaming and the examples run on the engine above, so their own dependencies are left out. -->
     <tools.version>3.4.2</tools.version>
   </properties>

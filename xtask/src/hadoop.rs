@@ -10,6 +10,8 @@ use anyhow::{Context, Result};
 use crate::shell;
 
 const POM: &str = include_str!("../hadoop/pom.xml");
+/// The release that we compare against.
+pub(crate) const VERSION: &str = "3.5.0";
 const COPY_JARS: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies";
 
 /// Hadoop reflects on JDK classes that Java 17 closes by default.
@@ -30,7 +32,7 @@ pub(crate) struct Hadoop {
 impl Hadoop {
     /// Downloads and compiles whatever the cache lacks.
     pub(crate) fn get() -> Result<Self> {
-        let jars = jars("client")?.join("*");
+        let jars = jars("client", VERSION)?.join("*");
         Ok(Self { classpath: env::join_paths([compile(&jars)?, jars])? })
     }
 
@@ -49,16 +51,25 @@ impl Hadoop {
 }
 
 /// The folder of jars for a profile of `xtask/hadoop/pom.xml`: `client` or `cluster`.
-pub(crate) fn jars(profile: &str) -> Result<PathBuf> {
-    let folder = shell::cached(&format!("hadoop-{profile}"), POM, |folder| {
+pub(crate) fn jars(profile: &str, version: &str) -> Result<PathBuf> {
+    let folder = shell::cached(&format!("hadoop-{profile}"), (POM, version), |folder| {
         eprintln!("Fetching Hadoop's {profile} jars with Maven");
         shell::write(&folder.join("pom.xml"), POM)?;
         let mut maven = Command::new("mvn");
         maven.args(["--batch-mode", "--quiet", "--activate-profiles", profile, COPY_JARS]);
-        maven.args(["-DincludeScope=runtime", "-DoutputDirectory=lib"]);
+        maven.args([
+            "-DincludeScope=runtime",
+            "-DoutputDirectory=lib",
+            &format!("-Dhadoop.version={version}"),
+        ]);
         shell::run(maven.current_dir(folder).stdout(io::stderr()))
     })?;
     Ok(folder.join("lib"))
+}
+
+/// Our own classes, for the class path of a cluster's `hadoop`.
+pub(crate) fn classes() -> Result<PathBuf> {
+    compile(&jars("client", VERSION)?.join("*"))
 }
 
 /// A class path entry that holds our compiled classes and the logging settings.
@@ -66,7 +77,7 @@ fn compile(jars: &Path) -> Result<PathBuf> {
     let mut sources = shell::list(&shell::root().join("xtask/java"))?;
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "java"));
     let texts = sources.iter().map(|path| shell::read(path)).collect::<Result<Vec<_>>>()?;
-    shell::cached("classes", (POM, LOG_SETTINGS, texts), |classes| {
+    shell::cached("classes", (POM, VERSION, LOG_SETTINGS, texts), |classes| {
         shell::write(&classes.join("log4j.properties"), LOG_SETTINGS)?;
         let mut javac = Command::new("javac");
         javac.args(["-Xlint:all,-path,-classfile", "-Werror", "-proc:none", "-encoding", "UTF-8"]);

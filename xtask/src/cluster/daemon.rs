@@ -8,8 +8,8 @@ use std::{env, fmt, thread};
 
 use anyhow::{Context, Result};
 
-use super::site::NODE_MANAGERS;
-use super::{Cluster, get_json, processes};
+use super::shape::Port;
+use super::{Cluster, hosts, processes, security};
 use crate::shell;
 
 /// Daemons do little work here, so a quick start matters more than peak speed.
@@ -21,25 +21,17 @@ const JVM_OPTIONS: [&str; 5] = [
     "-Dhadoop.root.logger=INFO,stderr",
 ];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Daemon {
-    NameNode,
-    DataNode,
-    ResourceManager,
+    Kdc,
+    NameNode(usize),
+    DataNode(usize),
+    ResourceManager(usize),
     NodeManager(usize),
     HistoryServer,
 }
 
 impl Daemon {
-    pub(super) fn all() -> impl Iterator<Item = Self> {
-        let single = [Self::ResourceManager, Self::NameNode, Self::DataNode, Self::HistoryServer];
-        single.into_iter().chain((0..NODE_MANAGERS).map(Self::NodeManager))
-    }
-
-    pub(super) fn is_master(self) -> bool {
-        matches!(self, Self::NameNode | Self::ResourceManager)
-    }
-
     pub(super) fn spawn(self, cluster: &Cluster) -> Result<()> {
         // Its own process group keeps a Ctrl-C meant for xtask away from it.
         let child = self.command(cluster)?.process_group(0).spawn();
@@ -55,27 +47,34 @@ impl Daemon {
 
     /// Whether it answers requests and, for a worker, has joined its master.
     pub(super) fn is_ready(self, cluster: &Cluster) -> bool {
-        let ports = &cluster.ports;
-        let holds = |port, path: &str, pointer, expected: &str| {
-            get_json(port, path).is_ok_and(|json| json.pointer(pointer).is_some_and(|it| it == expected))
-        };
-        let bean = |name| format!("/jmx?qry=Hadoop:service=NameNode,name={name}");
+        let has = |daemon, path: &str, pointer| cluster.get(daemon, path).ok()?.pointer(pointer).cloned();
+        let bean = "/jmx?qry=Hadoop:service=DataNode,name=DataNodeInfo";
         match self {
-            Self::NameNode => holds(ports.name_node_web, &bean("NameNodeStatus"), "/beans/0/State", "active"),
-            Self::DataNode => get_json(ports.name_node_web, &bean("FSNamesystemState")).is_ok_and(|json| {
-                json["beans"][0]["NumLiveDataNodes"] == 1 && json["beans"][0]["FSState"] == "Operational"
+            Self::Kdc => security::log_in(cluster).is_ok(),
+            Self::NameNode(_) | Self::ResourceManager(_) => self.ha_state(cluster).is_some(),
+            Self::DataNode(_) => has(self, bean, "/beans/0/BPServiceActorInfo").is_some_and(|actors| {
+                actors.to_string().matches("RUNNING").count() == cluster.shape.masters()
             }),
-            Self::ResourceManager => {
-                holds(ports.resource_manager_web, "/ws/v1/cluster/info", "/clusterInfo/state", "STARTED")
-            }
-            Self::NodeManager(number) => {
+            Self::NodeManager(_) => {
                 // The ResourceManager alone would vouch for a killed predecessor until that expires.
-                let node = &ports.nodes[number];
-                let path = format!("/ws/v1/cluster/nodes/localhost:{}", node.containers);
-                get_json(node.web, "/ws/v1/node/info").is_ok()
-                    && holds(ports.resource_manager_web, &path, "/node/state", "RUNNING")
+                let path = format!("/ws/v1/cluster/nodes/{}", cluster.address(self, Port::Main));
+                let state = || has(cluster.active(Self::ResourceManager).ok()?, &path, "/node/state");
+                cluster.get(self, "/ws/v1/node/info").is_ok() && state().is_some_and(|it| it == "RUNNING")
             }
-            Self::HistoryServer => get_json(ports.history_web, "/ws/v1/history/info").is_ok(),
+            Self::HistoryServer => cluster.get(self, "/ws/v1/history/info").is_ok(),
+        }
+    }
+
+    /// For a master that has started, whether it is the active one.
+    pub(super) fn ha_state(self, cluster: &Cluster) -> Option<bool> {
+        let (path, pointer) = match self {
+            Self::NameNode(_) => ("/jmx?qry=Hadoop:service=NameNode,name=NameNodeStatus", "/beans/0/State"),
+            _ => ("/ws/v1/cluster/info", "/clusterInfo/haState"),
+        };
+        match cluster.get(self, path).ok()?.pointer(pointer)?.as_str()?.to_lowercase().as_str() {
+            "active" => Some(true),
+            "standby" => Some(false),
+            _ => None,
         }
     }
 
@@ -91,26 +90,36 @@ impl Daemon {
     fn command(self, cluster: &Cluster) -> Result<Command> {
         let home = &cluster.home;
         let log = File::options().create(true).append(true).open(self.log(cluster))?;
-        // A NodeManager's own yarn-site.xml comes first and hides the common one.
-        let classpath = [&format!("conf/{self}"), "conf", "web", "lib/*"].map(|entry| home.join(entry));
-        let mut java = Command::new(home.join("jdk/bin/java"));
-        java.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).env("LANG", "C.UTF-8");
-        java.env("JAVA_HOME", home.join("jdk")).env("HADOOP_HOME", home);
-        java.env("HADOOP_CONF_DIR", home.join("conf")).env(processes::MARK, self.mark(cluster));
-        java.args(JVM_OPTIONS).arg(format!("-Djava.io.tmpdir={}", home.join("data/tmp").display()));
-        java.arg("-cp").arg(env::join_paths(classpath)?).arg(self.main_class());
-        java.current_dir(home).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-        Ok(java)
+        let mut command = cluster.command_on(&cluster.shape.host_of(self), "setpriv");
+        if cluster.shape.has_hosts() {
+            command.args(["--reuid", hosts::DAEMON_USER, "--regid", "nogroup", "--clear-groups"]);
+        }
+        command.env_clear().env("PATH", shell::path_with("/usr/sbin".as_ref())).env("LANG", "C.UTF-8");
+        command.env("JAVA_HOME", home.join("jdk")).env("HADOOP_HOME", home);
+        command.env("HADOOP_CONF_DIR", home.join("conf")).env(processes::MARK, self.mark(cluster));
+        if let Some(class) = self.main_class() {
+            // A daemon's own site file comes first and hides the common one.
+            let classpath =
+                [&format!("conf/{self}"), "conf", "web", "patched", "lib/*"].map(|it| home.join(it));
+            command.arg(home.join("jdk/bin/java")).args(JVM_OPTIONS);
+            command.arg(format!("-Djava.io.tmpdir={}", home.join("data/tmp").display()));
+            command.arg("-cp").arg(env::join_paths(classpath)?).arg(format!("org.apache.hadoop.{class}"));
+        } else {
+            command.args(["krb5kdc", "-n"]).envs(cluster.environment());
+        }
+        command.current_dir(home).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        Ok(command)
     }
 
-    fn main_class(self) -> &'static str {
-        match self {
-            Self::NameNode => "org.apache.hadoop.hdfs.server.namenode.NameNode",
-            Self::DataNode => "org.apache.hadoop.hdfs.server.datanode.DataNode",
-            Self::ResourceManager => "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager",
-            Self::NodeManager(_) => "org.apache.hadoop.yarn.server.nodemanager.NodeManager",
-            Self::HistoryServer => "org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer",
-        }
+    fn main_class(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Kdc => return None,
+            Self::NameNode(_) => "hdfs.server.namenode.NameNode",
+            Self::DataNode(_) => "hdfs.server.datanode.DataNode",
+            Self::ResourceManager(_) => "yarn.server.resourcemanager.ResourceManager",
+            Self::NodeManager(_) => "yarn.server.nodemanager.NodeManager",
+            Self::HistoryServer => "mapreduce.v2.hs.JobHistoryServer",
+        })
     }
 
     fn mark(self, cluster: &Cluster) -> String {
@@ -129,9 +138,10 @@ impl Daemon {
 impl fmt::Display for Daemon {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NameNode => f.write_str("namenode"),
-            Self::DataNode => f.write_str("datanode"),
-            Self::ResourceManager => f.write_str("resourcemanager"),
+            Self::Kdc => f.write_str("kdc"),
+            Self::NameNode(number) => write!(f, "namenode{number}"),
+            Self::DataNode(number) => write!(f, "datanode{number}"),
+            Self::ResourceManager(number) => write!(f, "resourcemanager{number}"),
             Self::NodeManager(number) => write!(f, "nodemanager{number}"),
             Self::HistoryServer => f.write_str("historyserver"),
         }
@@ -140,6 +150,12 @@ impl fmt::Display for Daemon {
 
 /// Creates the empty file system that a NameNode needs before its first start.
 pub(super) fn format_hdfs(cluster: &Cluster) -> Result<()> {
-    shell::run(Daemon::NameNode.command(cluster)?.args(["-format", "-nonInteractive"]))
-        .with_context(|| format!("cannot format HDFS: see {}", Daemon::NameNode.log(cluster).display()))
+    let first = Daemon::NameNode(0);
+    shell::run(first.command(cluster)?.args(["-format", "-nonInteractive"]))
+        .with_context(|| format!("cannot format HDFS: see {}", first.log(cluster).display()))?;
+    if cluster.shape.ha {
+        let copy = ["-a", "data/disk/namenode0", "data/disk/namenode1"];
+        shell::run(cluster.command("cp").args(copy).current_dir(&cluster.home))?;
+    }
+    Ok(())
 }

@@ -4,7 +4,8 @@
 //! bin/    hadoop, hdfs, yarn, mapred        lib/    Hadoop's jars
 //! conf/   HADOOP_CONF_DIR                   logs/   daemons' and running containers' logs
 //! data/   HDFS, nodes' disks, process ids   web/    the page folders that HDFS's jar lacks
-//! jdk/    JAVA_HOME for daemons and containers: the real `java`, held to loopback
+//! jdk/    JAVA_HOME: the real `java`, held to loopback unless the hosts are namespaces
+//! patched/  classes that go before the jars
 //! ```
 
 use std::fs::{self, Permissions};
@@ -14,15 +15,16 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::site::{self, Ports};
+use super::{Cluster, hosts, security, site};
 use crate::hadoop::{self, ADD_OPENS, Hadoop};
 use crate::shell;
 
 const LAUNCHER: &str = include_str!("../../hadoop/launcher.sh");
 
-pub(super) fn install(home: &Path, ports: &Ports) -> Result<()> {
+pub(super) fn install(cluster: &Cluster) -> Result<()> {
+    let home = &cluster.home;
     let text = plain_path(home)?;
-    let jars = hadoop::jars("cluster")?;
+    let jars = hadoop::jars("cluster", &cluster.shape.hadoop)?;
     shell::fresh_dir(home)?;
     // Without these folders HDFS refuses to start its HTTP servers, which also serve metrics and WebHDFS.
     for folder in ["web/webapps/hdfs", "web/webapps/datanode", "web/webapps/static", "logs", "data/tmp"] {
@@ -33,10 +35,11 @@ pub(super) fn install(home: &Path, ports: &Ports) -> Result<()> {
         write_script(&home.join("bin").join(program), LAUNCHER)?;
     }
     shell::write(&home.join("conf/log4j.properties"), hadoop::LOG_SETTINGS)?;
-    for (name, xml) in site::files(text, ports) {
+    for (name, xml) in site::files(text, cluster) {
         shell::write(&home.join("conf").join(name), xml)?;
     }
-    install_java(&home.join("jdk"))
+    write_script(&home.join("bin").join(hosts::ON_HOST), include_str!("../../hadoop/on-host.sh"))?;
+    install_java(cluster, &home.join("jdk"))
 }
 
 /// YARN pastes these paths into shell scripts, URIs and comma-separated lists without quoting them.
@@ -50,13 +53,22 @@ fn plain_path(home: &Path) -> Result<&str> {
 }
 
 /// Containers run `$JAVA_HOME/bin/java`, so a script there reaches every JVM whatever a job's settings are.
-fn install_java(jdk: &Path) -> Result<()> {
+fn install_java(cluster: &Cluster, jdk: &Path) -> Result<()> {
     let report = Command::new("java").args(["-XshowSettings:properties", "-version"]).output();
     let report = report.context("cannot start java")?;
     let report = String::from_utf8_lossy(&report.stderr);
     let real = report.lines().find_map(|line| line.trim().strip_prefix("java.home = ")).unwrap_or_default();
     ensure!(!real.is_empty(), "java does not say where it is installed:\n{report}");
-    let options = format!("-javaagent:{}/loopback.jar -Djava.net.preferIPv4Stack=true", jdk.display());
+    // Verifying Hadoop's classes is much of a short JVM's work.
+    let mut options =
+        "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Djava.net.preferIPv4Stack=true"
+            .to_owned();
+    if cluster.shape.secure {
+        options += &format!(" -Djava.security.krb5.conf={}", security::key(cluster, "krb5.conf").display());
+    }
+    if !cluster.shape.has_hosts() {
+        options += &format!(" -javaagent:{}/loopback.jar", jdk.display());
+    }
     let script = format!("#!/bin/sh\nexec {}/real/bin/java {options} {ADD_OPENS} \"$@\"\n", jdk.display());
     write_script(&jdk.join("bin/java"), &script)?;
     symlink(real, jdk.join("real"))?;

@@ -1,74 +1,35 @@
-//! The cluster's ports and `*-site.xml` files, sized for a machine with two cores.
+//! The cluster's `*-site.xml` files, sized for a machine with two cores.
 
-use std::net::{Ipv4Addr, TcpListener};
-
-use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
-
+use super::Cluster;
 use super::daemon::Daemon;
 use super::processes::MARK;
+use super::security::{REALM, SERVICE, STORE_PASSWORD};
+use super::shape::Port;
 
-pub(super) const NODE_MANAGERS: usize = 2;
 const NODE_MEMORY_MB: u32 = 3072;
 
-/// The ports that must be known in advance. The other servers take any port and announce it.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Ports {
-    pub(super) name_node: u16,
-    pub(super) name_node_web: u16,
-    resource_manager: u16,
-    resource_manager_admin: u16,
-    pub(super) resource_manager_web: u16,
-    scheduler: u16,
-    resource_tracker: u16,
-    history: u16,
-    pub(super) history_web: u16,
-    pub(super) nodes: Vec<NodePorts>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct NodePorts {
-    pub(super) containers: u16,
-    pub(super) web: u16,
-}
-
-impl Ports {
-    pub(super) fn free() -> Result<Self> {
-        // Below the range that the kernel gives outgoing connections, one of which could take a port
-        // before its daemon does. The offset keeps clusters that start together apart.
-        let first = 20_000 + (std::process::id() % 500) as u16 * 20;
-        let mut free = (first..32_768).filter(|&port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok());
-        let mut next = || free.next().context("no free port on loopback");
-        Ok(Self {
-            name_node: next()?,
-            name_node_web: next()?,
-            resource_manager: next()?,
-            resource_manager_admin: next()?,
-            resource_manager_web: next()?,
-            scheduler: next()?,
-            resource_tracker: next()?,
-            history: next()?,
-            history_web: next()?,
-            nodes: (0..NODE_MANAGERS)
-                .map(|_| Ok(NodePorts { containers: next()?, web: next()? }))
-                .collect::<Result<_>>()?,
-        })
-    }
-}
-
 /// Each file's path below `conf`, and its text.
-pub(super) fn files(home: &str, ports: &Ports) -> Vec<(String, String)> {
-    let yarn = yarn(home, ports);
-    let mut files = vec![
-        ("core-site.xml".into(), xml(&core(home, ports))),
-        ("hdfs-site.xml".into(), xml(&hdfs(ports))),
-        ("yarn-site.xml".into(), xml(&yarn)),
-        ("mapred-site.xml".into(), xml(&mapred(home, ports))),
-        ("capacity-scheduler.xml".into(), xml(SCHEDULER)),
+pub(super) fn files(home: &str, cluster: &Cluster) -> Vec<(String, String)> {
+    let mut common = [
+        ("core", core(home, cluster)),
+        ("hdfs", hdfs(home, cluster)),
+        ("yarn", yarn(home, cluster)),
+        ("mapred", mapred(home, cluster)),
     ];
-    for (number, ports) in ports.nodes.iter().enumerate() {
-        let name = Daemon::NodeManager(number);
-        files.push((format!("{name}/yarn-site.xml"), xml(&format!("{yarn}\n{}", node(home, name, ports)))));
+    let mut files = vec![("capacity-scheduler.xml".into(), xml(SCHEDULER))];
+    if cluster.shape.secure {
+        common
+            .iter_mut()
+            .zip(security(home))
+            .for_each(|((_, settings), more)| *settings += &format!("\n{more}"));
+        files.extend(["server", "client"].map(|side| (format!("ssl-{side}.xml"), xml(&tls(home, side)))));
+    }
+    files.extend(common.iter().map(|(name, settings)| (format!("{name}-site.xml"), xml(settings))));
+    for daemon in cluster.shape.daemons() {
+        let (file, own) = own(home, cluster, daemon);
+        for (name, settings) in common.iter().filter(|(name, _)| *name == file) {
+            files.push((format!("{daemon}/{name}-site.xml"), xml(&format!("{settings}\n{own}"))));
+        }
     }
     files
 }
@@ -83,85 +44,147 @@ fn xml(settings: &str) -> String {
     format!("<?xml version=\"1.0\"?>\n<configuration>\n{properties}</configuration>\n")
 }
 
-fn core(home: &str, Ports { name_node, .. }: &Ports) -> String {
+fn core(home: &str, cluster: &Cluster) -> String {
     format!(
-        "fs.defaultFS=hdfs://localhost:{name_node}
-        hadoop.tmp.dir={home}/data
+        "fs.defaultFS={}
+        hadoop.tmp.dir={home}/data/disk
         # A server on this machine that refuses a connection is dead.
         ipc.client.connect.max.retries=3
-        ipc.client.connect.retry.interval=300"
+        ipc.client.connect.max.retries.on.timeouts=1
+        ipc.client.connect.retry.interval=300",
+        cluster.default_fs()
     )
 }
 
-fn hdfs(Ports { name_node_web, .. }: &Ports) -> String {
-    format!(
-        "dfs.replication=1
-        dfs.namenode.http-address=localhost:{name_node_web}
+fn hdfs(home: &str, cluster: &Cluster) -> String {
+    let mut settings = format!(
+        "dfs.replication={}
         dfs.namenode.safemode.extension=0
-        # The NodeManagers' host name, so that tasks count as data-local.
-        dfs.datanode.hostname=localhost
-        dfs.datanode.address=localhost:0
-        dfs.datanode.http.address=localhost:0
-        dfs.datanode.ipc.address=localhost:0
         dfs.client.block.write.locateFollowingBlock.initial.delay.ms=50
-        dfs.client.block.write.locateFollowingBlock.retries=10"
-    )
+        dfs.client.block.write.locateFollowingBlock.retries=10
+        # There is no spare DataNode to take a dead one's place in a pipeline.
+        dfs.client.block.write.replace-datanode-on-failure.best-effort=true\n",
+        cluster.shape.hosts.min(3)
+    );
+    for number in 0..cluster.shape.masters() {
+        let suffix = if cluster.shape.ha { format!(".pair.nn{number}") } else { String::new() };
+        for (name, port) in [("rpc", Port::Main), ("http", Port::Web), ("https", Port::Web)] {
+            let address = cluster.address(Daemon::NameNode(number), port);
+            settings += &format!("dfs.namenode.{name}-address{suffix}={address}\n");
+        }
+    }
+    if cluster.shape.ha {
+        settings += &format!(
+            "dfs.nameservices=pair
+            dfs.ha.namenodes.pair=nn0, nn1
+            dfs.namenode.shared.edits.dir=file://{home}/data/disk/edits
+            dfs.client.failover.proxy.provider.pair=\
+            org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider"
+        );
+    }
+    settings
 }
 
-fn yarn(home: &str, ports: &Ports) -> String {
-    let Ports { resource_manager, resource_manager_admin, resource_manager_web, .. } = ports;
-    let Ports { scheduler, resource_tracker, history_web, .. } = ports;
-    format!(
-        "yarn.resourcemanager.hostname=localhost
-        yarn.resourcemanager.address=localhost:{resource_manager}
-        yarn.resourcemanager.admin.address=localhost:{resource_manager_admin}
-        yarn.resourcemanager.webapp.address=localhost:{resource_manager_web}
-        yarn.resourcemanager.scheduler.address=localhost:{scheduler}
-        yarn.resourcemanager.resource-tracker.address=localhost:{resource_tracker}
+fn yarn(home: &str, cluster: &Cluster) -> String {
+    let mut settings = format!(
+        "yarn.resourcemanager.ha.enabled={}
+        yarn.resourcemanager.ha.rm-ids=rm0, rm1
+        yarn.resourcemanager.ha.automatic-failover.enabled=false
+        yarn.resourcemanager.cluster-id=pair
+        yarn.resourcemanager.recovery.enabled=true
+        yarn.resourcemanager.fs.state-store.uri=file://{home}/data/disk/applications
         yarn.resourcemanager.client.thread-count=4
         yarn.resourcemanager.scheduler.client.thread-count=4
         yarn.resourcemanager.resource-tracker.client.thread-count=4
         yarn.resourcemanager.nodemanagers.heartbeat-interval-ms=250
-        yarn.resourcemanager.connect.max-wait.ms=30000
         yarn.resourcemanager.connect.retry-interval.ms=1000
         yarn.client.nodemanager-connect.max-wait-ms=5000
         yarn.client.nodemanager-connect.retry-interval-ms=1000
         yarn.nm.liveness-monitor.expiry-interval-ms=20000
-        # Blacklists name hosts, and all nodes share one.
+        # Blacklists name hosts, and nodes may share one.
         yarn.resourcemanager.am-scheduling.node-blacklisting-enabled=false
         yarn.scheduler.minimum-allocation-mb=128
         yarn.scheduler.maximum-allocation-mb={NODE_MEMORY_MB}
-        yarn.application.classpath={home}/conf,{home}/lib/*
+        yarn.application.classpath={home}/conf,{home}/patched,{home}/lib/*
         yarn.log-aggregation-enable=true
-        yarn.log.server.url=http://localhost:{history_web}/jobhistory/logs"
-    )
+        yarn.log.server.url={}/jobhistory/logs\n",
+        cluster.shape.ha,
+        cluster.url(Daemon::HistoryServer)
+    );
+    for number in 0..cluster.shape.masters() {
+        let suffix = if cluster.shape.ha { format!(".rm{number}") } else { String::new() };
+        let (daemon, web) = (Daemon::ResourceManager(number), Port::Web);
+        settings += &format!("yarn.resourcemanager.hostname{suffix}={}\n", cluster.shape.host_of(daemon));
+        let clients = [("", Port::Main), ("admin.", Port::Admin), ("webapp.", web), ("webapp.https.", web)];
+        let workers = [("scheduler.", Port::Scheduler), ("resource-tracker.", Port::Tracker)];
+        for (name, port) in clients.into_iter().chain(workers) {
+            settings +=
+                &format!("yarn.resourcemanager.{name}address{suffix}={}\n", cluster.address(daemon, port));
+        }
+    }
+    settings
 }
 
-fn node(home: &str, name: Daemon, NodePorts { containers, web }: &NodePorts) -> String {
-    format!(
-        "yarn.nodemanager.hostname=localhost
-        yarn.nodemanager.address=localhost:{containers}
-        yarn.nodemanager.webapp.address=localhost:{web}
-        yarn.nodemanager.localizer.address=localhost:0
-        yarn.nodemanager.local-dirs={home}/data/{name}
-        yarn.nodemanager.log-dirs={home}/logs/{name}
-        yarn.nodemanager.aux-services=mapreduce_shuffle
-        yarn.nodemanager.env-whitelist=JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,PATH,LANG,{MARK}
-        yarn.nodemanager.resource.memory-mb={NODE_MEMORY_MB}
-        yarn.nodemanager.resource.cpu-vcores=4
-        yarn.nodemanager.container-manager.thread-count=4
-        yarn.nodemanager.vmem-check-enabled=false
-        yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage=99"
-    )
+/// What one daemon adds to a common file, and that file's name.
+fn own(home: &str, cluster: &Cluster, daemon: Daemon) -> (&'static str, String) {
+    let (host, disk) = (cluster.shape.host_of(daemon), format!("{home}/data/disk/{daemon}"));
+    let [main, web] = [Port::Main, Port::Web].map(|port| cluster.address(daemon, port));
+    let number = |key: &str, id: String| if cluster.shape.ha { format!("{key}={id}") } else { String::new() };
+    match daemon {
+        Daemon::NameNode(n) => (
+            "hdfs",
+            format!(
+                "dfs.namenode.name.dir=file://{disk}\n{}",
+                number("dfs.ha.namenode.id", format!("nn{n}"))
+            ),
+        ),
+        Daemon::ResourceManager(n) => ("yarn", number("yarn.resourcemanager.ha.id", format!("rm{n}"))),
+        Daemon::DataNode(_) => (
+            "hdfs",
+            format!(
+                "# The NodeManager's host name, so that tasks count as data-local.
+                dfs.datanode.hostname={host}
+                dfs.datanode.address={main}
+                dfs.datanode.http.address={web}
+                dfs.datanode.https.address={web}
+                dfs.datanode.ipc.address={host}:0"
+            ),
+        ),
+        Daemon::NodeManager(_) => (
+            "yarn",
+            format!(
+                "yarn.nodemanager.hostname={host}
+                yarn.nodemanager.address={main}
+                yarn.nodemanager.webapp.address={web}
+                yarn.nodemanager.webapp.https.address={web}
+                yarn.nodemanager.localizer.address={host}:0
+                yarn.nodemanager.local-dirs={disk}
+                yarn.nodemanager.log-dirs={home}/logs/{daemon}
+                yarn.nodemanager.aux-services=mapreduce_shuffle
+                yarn.nodemanager.env-whitelist=JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,PATH,LANG,{MARK}
+                yarn.nodemanager.resource.memory-mb={NODE_MEMORY_MB}
+                yarn.nodemanager.resource.cpu-vcores=4
+                yarn.nodemanager.container-manager.thread-count=4
+                yarn.nodemanager.vmem-check-enabled=false
+                yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage=99"
+            ),
+        ),
+        Daemon::Kdc | Daemon::HistoryServer => ("", String::new()),
+    }
 }
 
-fn mapred(home: &str, Ports { history, history_web, .. }: &Ports) -> String {
+fn mapred(home: &str, cluster: &Cluster) -> String {
+    let [main, web, admin] =
+        [Port::Main, Port::Web, Port::Admin].map(|it| cluster.address(Daemon::HistoryServer, it));
     format!(
         "mapreduce.framework.name=yarn
         mapreduce.application.classpath={home}/lib/*
-        mapreduce.jobhistory.address=localhost:{history}
-        mapreduce.jobhistory.webapp.address=localhost:{history_web}
-        mapreduce.jobhistory.admin.address=localhost:0
+        mapreduce.jobhistory.address={main}
+        mapreduce.jobhistory.webapp.address={web}
+        mapreduce.jobhistory.webapp.https.address={web}
+        mapreduce.jobhistory.admin.address={admin}
+        mapreduce.jobhistory.intermediate-done-dir=/history-new
+        mapreduce.jobhistory.done-dir=/history
         mapreduce.shuffle.port=0
         mapreduce.client.completion.pollinterval=250
         mapreduce.client.progressmonitor.pollinterval=250
@@ -174,8 +197,52 @@ fn mapred(home: &str, Ports { history, history_web, .. }: &Ports) -> String {
     )
 }
 
+/// What a secure cluster adds to the core, HDFS, YARN and MapReduce files.
+fn security(home: &str) -> [String; 4] {
+    let keytab = format!("{home}/data/keys/daemons.keytab");
+    let login =
+        |principal: &str, file: &str| format!("{principal}={SERVICE}/_HOST@{REALM}\n{file}={keytab}\n");
+    [
+        format!(
+            "hadoop.security.authentication=kerberos
+            hadoop.security.authorization=true
+            hadoop.rpc.protection=privacy
+            hadoop.user.group.static.mapping.overrides={SERVICE}={SERVICE}
+            hadoop.http.filter.initializers=org.apache.hadoop.security.AuthenticationFilterInitializer
+            hadoop.http.authentication.type=kerberos
+            hadoop.http.authentication.kerberos.principal=HTTP/_HOST@{REALM}
+            hadoop.http.authentication.kerberos.keytab={keytab}"
+        ),
+        login("dfs.namenode.kerberos.principal", "dfs.namenode.keytab.file")
+            + &login("dfs.datanode.kerberos.principal", "dfs.datanode.keytab.file")
+            + &format!(
+                "dfs.web.authentication.kerberos.principal=HTTP/_HOST@{REALM}
+                dfs.web.authentication.kerberos.keytab={keytab}
+                dfs.block.access.token.enable=true
+                dfs.data.transfer.protection=privacy
+                dfs.http.policy=HTTPS_ONLY"
+            ),
+        login("yarn.resourcemanager.principal", "yarn.resourcemanager.keytab")
+            + &login("yarn.nodemanager.principal", "yarn.nodemanager.keytab")
+            + "yarn.http.policy=HTTPS_ONLY\nyarn.acl.enable=true\nyarn.admin.acl="
+            + SERVICE,
+        login("mapreduce.jobhistory.principal", "mapreduce.jobhistory.keytab")
+            + "mapreduce.jobhistory.http.policy=HTTPS_ONLY",
+    ]
+}
+
+fn tls(home: &str, side: &str) -> String {
+    let store = |kind| {
+        let key = format!("ssl.{side}.{kind}");
+        format!(
+            "{key}.location={home}/data/keys/tls.p12\n{key}.password={STORE_PASSWORD}\n{key}.type=pkcs12\n"
+        )
+    };
+    store("keystore") + &store("truststore")
+}
+
 const SCHEDULER: &str = "yarn.scheduler.capacity.root.queues=default
     yarn.scheduler.capacity.root.default.capacity=100
     yarn.scheduler.capacity.maximum-am-resource-percent=0.5
-    # One container per heartbeat spreads even a small job over both nodes.
+    # One container per heartbeat spreads even a small job over all nodes.
     yarn.scheduler.capacity.per-node-heartbeat.multiple-assignments-enabled=false";

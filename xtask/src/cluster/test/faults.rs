@@ -4,13 +4,15 @@ use anyhow::{Context, Result, ensure};
 
 use super::jobs::streaming_job;
 use super::lab::{Client, Lab, counters, expect, job_id, wait_for};
-use crate::cluster::get_json;
-use crate::shell;
+use crate::cluster::Daemon;
+use crate::cluster::shape::Port;
+use crate::{page, python, shell};
 
-/// Says which node it is on, and holds its task until the check lets it go or ends.
+/// Passes on its first `AHEAD` lines, says which node it is on, and holds its task until the check lets it go or ends.
 const GATE: &str = r#"#!/bin/sh
+[ -z "$AHEAD" ] || { cat > all; head -n "$AHEAD" all; sed "1,${AHEAD}d" all > rest; exec < rest; }
 pwd -P >> "$LAB/arrived"
-while [ -d "$LAB" ] && [ ! -e "$LAB/open" ]; do sleep 0.1; done
+while [ -d "$LAB" ] && [ ! -e "$LAB/open" ]; do sleep 0.5; done
 exec cat
 "#;
 
@@ -26,39 +28,56 @@ pub(super) fn task_killed(lab: &Lab) -> Result<()> {
 }
 
 /// Returns what a local run printed, and the client of a job whose reducers are all waiting at the gate.
-fn held_job(lab: &Lab) -> Result<(String, Client)> {
-    shell::write(&lab.path("gate"), GATE)?;
+pub(super) fn held_job(lab: &Lab) -> Result<(String, Client)> {
     // Three reducers do not fit on one node.
     let job = streaming_job(lab)?.replace("-numReduceTasks 2", "-numReduceTasks 3");
     let expected = lab.run_locally(&format!("{job} -reducer cat"))?;
-    let mut client = lab.start(&format!("{job} -reducer ./gate -file gate -cmdenv LAB=$PWD"))?;
-    wait_for("three reducers", || {
-        ensure!(client.process.try_wait()?.is_none(), "the job ended early:\n{}", client.printed()?);
-        Ok((arrivals(lab).len() >= 3).then_some(()))
-    })?;
-    Ok((expected, client))
+    Ok((expected, hold(lab, &format!("{job} -reducer ./gate"), 3)?))
 }
 
-fn arrivals(lab: &Lab) -> Vec<String> {
+/// Starts a Streaming job that runs `./gate`, and returns when so many tasks are waiting there.
+pub(super) fn hold(lab: &Lab, job: &str, tasks: usize) -> Result<Client> {
+    shell::write(&lab.path("gate"), GATE)?;
+    let mut client = lab.start(&format!("{job} -file gate -cmdenv LAB=$PWD"))?;
+    wait_for("tasks at the gate", || {
+        ensure!(client.process.try_wait()?.is_none(), "the job ended early:\n{}", client.printed()?);
+        Ok((arrivals(lab).len() >= tasks).then_some(()))
+    })?;
+    Ok(client)
+}
+
+pub(super) fn arrivals(lab: &Lab) -> Vec<String> {
     shell::read(&lab.path("arrived")).unwrap_or_default().lines().map(String::from).collect()
+}
+
+/// The number of a node with a task at the gate: the application master's node, or another.
+pub(super) fn busy_node(lab: &Lab, client: &Client, with_master: bool) -> Result<usize> {
+    let master = master_node(lab, client)?;
+    let has_task =
+        |&node: &usize| arrivals(lab).iter().any(|it| it.contains(&format!("/nodemanager{node}/")));
+    let nodes = (0..lab.cluster.shape.node_managers()).filter(|&node| (node == master) == with_master);
+    nodes.into_iter().find(has_task).context("no task is on such a node")
+}
+
+/// The number of the node that has the job's application master.
+fn master_node(lab: &Lab, client: &Client) -> Result<usize> {
+    let (cluster, application) = (lab.cluster, job_id(&client.printed()?)?.replace("job", "application"));
+    let app = cluster
+        .get(cluster.active(Daemon::ResourceManager)?, &format!("/ws/v1/cluster/apps/{application}"))?;
+    let has_master = |&node: &usize| {
+        app["app"]["amHostHttpAddress"] == cluster.address(Daemon::NodeManager(node), Port::Web)
+    };
+    (0..cluster.shape.node_managers()).find(has_master).context("no node has the application master")
 }
 
 /// A NodeManager dies with its containers and its maps' output: the application master's node, or the other.
 pub(super) fn node_killed(lab: &Lab, with_master: bool) -> Result<()> {
     let (expected, client) = held_job(lab)?;
-    let ports = &lab.cluster.ports;
-    let application = job_id(&client.printed()?)?.replace("job", "application");
-    let app = get_json(ports.resource_manager_web, &format!("/ws/v1/cluster/apps/{application}"))?;
-    let has_master = |web| app["app"]["amHostHttpAddress"] == format!("localhost:{web}");
-    let node =
-        ports.nodes.iter().position(|node| has_master(node.web) == with_master).context("no such node")?;
-    let name = format!("/nodemanager{node}/");
-    ensure!(arrivals(lab).iter().any(|folder| folder.contains(&name)), "no reducer is on {name}");
-
-    lab.cluster.kill_node_manager(node)?;
+    let node = Daemon::NodeManager(busy_node(lab, &client, with_master)?);
+    node.kill(lab.cluster)?;
     lab.run("touch open")?;
     let printed = client.finish(true);
-    lab.cluster.restart_node_manager(node)?;
+    lab.cluster.restart(&[node])?;
     ensure!(arrivals(lab).len() > 3, "no reducer ran again");
     lab.check(&expected, &printed?)
 }
@@ -103,12 +122,23 @@ pub(super) fn job_killed(lab: &Lab) -> Result<()> {
     let metrics: serde_json::Value = serde_json::from_str(&elsewhere("cluster --json")?)?;
     let seen =
         ["running_maps", "running_reduces", "reduce_slots", "trackers"].map(|name| metrics[name].as_i64());
-    ensure!(seen == [0, 3, 4, 2].map(Some), "unexpected metrics: {metrics}");
+    let nodes = lab.cluster.shape.node_managers() as i64;
+    ensure!(seen == [0, 3, 2 * nodes, nodes].map(Some), "unexpected metrics: {metrics}");
     expect(&elsewhere("job -list")?, &id)?;
     expect(&elsewhere(&format!("job -counter {id} Test Lines"))?, "12000")?;
     expect(&elsewhere(&format!("job -kill {id}"))?, "Killed job")?;
     expect(&client.finish(false)?, "was killed")?;
     lab.check_nothing_is_published()
+}
+
+/// Chromium follows a job on the status page, and opens the gate once it has seen it running.
+pub(super) fn status_page(lab: &Lab) -> Result<()> {
+    let python = python::interpreter(&[page::PLAYWRIGHT])?;
+    let (expected, client) = held_job(lab)?;
+    let (script, screenshots) =
+        (shell::root().join("xtask/python/yarn_page.py"), lab.cluster.home.join("logs"));
+    lab.run(&format!("{python:?} -B {script:?} {screenshots:?}"))?;
+    lab.check(&expected, &client.finish(true)?)
 }
 
 /// The job goes on without its client, and `mr job -status` publishes it.

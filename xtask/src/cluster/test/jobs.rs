@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::lab::{Lab, counters};
+use super::lab::{Lab, counters, expect};
 use crate::shell;
 
 /// Counts its lines, and tags each with the text of a side file. In a job that `CRASH` is set for, the
@@ -71,6 +71,34 @@ pub(super) fn streaming(lab: &Lab) -> Result<()> {
         streaming_job(lab)?
     ))?;
     lab.run("test -s yarn/x0 -a -s yarn/x1").map(drop)
+}
+
+/// Settings that suit Java's jobs, and that a site may make the default.
+pub(super) fn site_settings(lab: &Lab) -> Result<()> {
+    let site = "-D mapreduce.map.output.compress=true \
+        -D mapreduce.map.output.compress.codec=com.hadoop.compression.lzo.LzoCodec \
+        -D mapreduce.admin.map.child.java.opts=-XX:+UseParallelGC -D mapreduce.job.priority=7 \
+        -D mapreduce.admin.reduce.child.java.opts=-XX:+UseG1GC -D mapreduce.jobhistory.webapp.address=localhost:1 \
+        -D hadoop.tmp.dir=/proc/daemons -D mapreduce.cluster.local.dir=/proc/daemons \
+        -D 'mapreduce.map.env=HERE=$PWD/a,JAVA={{JAVA_HOME}}/b,CONF=${HADOOP_CONF_DIR}/c'";
+    shell::write(&lab.path("show"), "#!/bin/sh\ncat; echo \"$HERE $JAVA $CONF\"\n")?;
+    lab.run("echo line | mr fs -put - $H/in; echo side > tag")?;
+    let job = format!("mr streaming {site} -files show,tag -input $H/in -output $OUT -mapper ./show");
+    expect(&lab.start(&job)?.finish(true)?, "Launched map tasks=1")?;
+    let (output, home) = (lab.run("mr fs -cat $H/yarn/part-00000")?, lab.cluster.home.display());
+    expect(&output, &format!("/a {home}/jdk/b {home}/conf/c"))?;
+    expect(&output, "/container_")
+}
+
+/// With one replica of each file, only the right host makes a map local.
+pub(super) fn locality(lab: &Lab) -> Result<()> {
+    let hosts = lab.cluster.shape.hosts;
+    for host in 0..hosts {
+        lab.write_lines("words", 20_000, |n, random| format!("w{} {host}{}", random % 5000, n % 7))?;
+        lab.run(&format!("on-host host{host} mr fs -D dfs.replication=1 -put words $H/in{host}"))?;
+    }
+    let printed = lab.compare(&format!("mr-examples wordcount $H/'in*' $OUT -D mr.slots={hosts}"))?;
+    expect(&printed, &format!("Data-local map tasks={hosts}\n"))
 }
 
 /// Its splits are no files.

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use crate::cluster::Cluster;
 use crate::shell;
 
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(900);
 
 /// The counters that no batching or retry can change. With a combiner, `Reduce input records` can.
 const EXACT: [&str; 8] = [
@@ -33,7 +33,7 @@ pub(super) struct Lab<'a> {
     pub(super) short: bool,
     programs: &'a Path,
     local: TempDir,
-    remote: String,
+    pub(super) remote: String,
 }
 
 /// A job's client, which is killed when dropped.
@@ -46,7 +46,8 @@ impl<'a> Lab<'a> {
     pub(super) fn new(cluster: &'a Cluster, programs: &'a Path, name: &str, short: bool) -> Result<Self> {
         let remote = format!("/tmp/test-{name}-{}", std::process::id());
         let lab = Self { cluster, short, programs, local: tempfile::tempdir()?, remote };
-        lab.run("mr fs -mkdir -p $H")?;
+        // Containers may run as another user, and some checks' scripts write here.
+        lab.run("chmod 777 .; mr fs -mkdir -p $H")?;
         Ok(lab)
     }
 
@@ -67,6 +68,13 @@ impl<'a> Lab<'a> {
         let log = self.path("client.log");
         let mut command = self.command(&format!("OUT=$H/yarn; exec {job}"));
         Ok(Client { process: command.stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?, log })
+    }
+
+    /// Starts a command that reads what the check writes to it.
+    pub(super) fn start_reader(&self, line: &str) -> Result<Client> {
+        let log = self.path("reader.log");
+        let mut command = self.command(&format!("exec {line}"));
+        Ok(Client { process: command.stdin(Stdio::piped()).stderr(File::create(&log)?).spawn()?, log })
     }
 
     /// Runs `job` on this machine and on YARN, compares the two, and returns what the latter printed.
@@ -134,7 +142,9 @@ impl<'a> Lab<'a> {
 
 impl Drop for Lab<'_> {
     fn drop(&mut self) {
-        let _goes_with_the_cluster = self.run("mr fs -rm -r -skipTrash $H");
+        if let Err(error) = self.run("mr fs -rm -r -skipTrash $H") {
+            eprintln!("{error:#}");
+        }
     }
 }
 
@@ -155,7 +165,9 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        let _may_have_ended = self.process.kill().and_then(|()| self.process.wait());
+        if let Err(error) = self.process.kill().and_then(|()| self.process.wait()) {
+            eprintln!("cannot stop a client: {error}");
+        }
     }
 }
 

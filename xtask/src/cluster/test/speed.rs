@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use super::lab::{Lab, wait_for};
-use crate::cluster::get_json;
+use crate::cluster::Daemon;
 use crate::{bench, shell};
 
 /// Each program, and how many times as fast as Java it must be on 2 GB.
@@ -67,7 +67,8 @@ fn measure(lab: &Lab, job: &str) -> Result<Run> {
 
 fn wait_until_idle(lab: &Lab) -> Result<()> {
     wait_for("an idle cluster", || {
-        let metrics = get_json(lab.cluster.ports.resource_manager_web, "/ws/v1/cluster/metrics")?;
+        let metrics =
+            lab.cluster.get(lab.cluster.active(Daemon::ResourceManager)?, "/ws/v1/cluster/metrics")?;
         Ok((metrics["clusterMetrics"]["containersAllocated"] == 0).then_some(()))
     })
 }
