@@ -18,7 +18,7 @@ impl JobClient {
 
     /// Runs a job to its end, with progress on standard error. It is an error if it fails or is killed.
     pub fn run_job(job: &JobConf) -> Result<RunningJob> {
-        let running = Self::new(job)?.submit_job(job)?;
+        let running = Self(Cluster::shared(job)?).submit_job(job)?;
         running.0.wait_for_completion(true)?;
         Ok(running)
     }

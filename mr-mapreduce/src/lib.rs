@@ -48,7 +48,7 @@ pub use runtime::{
 /// For `#[serde(crate = "mr_mapreduce::serde")]`, which lets a crate derive records without depending on serde.
 #[doc(no_inline)]
 pub use serde;
-pub use task::{JobContext, Task, add_cache_archive, add_cache_file, file_systems};
+pub use task::{JobContext, ProcessGroup, Task, add_cache_archive, add_cache_file, file_systems};
 
 /// What `mr-mapred` shares with this crate. It is not part of the API.
 #[doc(hidden)]

@@ -123,6 +123,6 @@ fn ctrl_c_does_not_wait_for_a_listing() {
         std::thread::sleep(Duration::from_millis(5));
     }
     job.kill().unwrap();
-    assert_eq!(job.wait().unwrap().code(), Some(130));
+    assert_eq!(std::os::unix::process::ExitStatusExt::signal(&job.wait().unwrap()), Some(2));
     assert_eq!(sandbox.list("."), [""; 0]);
 }

@@ -4,6 +4,7 @@ mod budget;
 pub(crate) mod counters;
 pub(crate) mod error;
 pub(crate) mod ids;
+pub(crate) mod machine;
 mod metrics;
 mod report;
 pub(crate) mod settings;

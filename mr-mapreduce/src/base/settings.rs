@@ -9,6 +9,7 @@ use mr_conf::Configuration;
 use mr_io::codec::Codec;
 
 use super::TaskType;
+use crate::base::machine;
 
 pub(crate) const REDUCES: &str = "mapreduce.job.reduces";
 pub(crate) const SPLITS: &str = "mr.splits";
@@ -34,7 +35,7 @@ const MAX_REDUCERS: usize = 1_000_000;
 const MAX_BUFFER_BYTES: usize = 1 << 30;
 
 /// What a cluster shares among its jobs.
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Resources {
     pub(crate) slots: usize,
     pub(crate) memory: usize,
@@ -43,10 +44,10 @@ pub(crate) struct Resources {
 impl Resources {
     pub(crate) fn read(conf: &Configuration) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let slots = number(conf, "mr.slots", cores, 1..=4096)?;
+        let slots = machine::slots_that_fit(number(conf, "mr.slots", cores, 1..=4096)?);
         let memory = match conf.contains("mr.memory") {
             true => conf.get_bytes("mr.memory", 0)?,
-            false => machine_memory() / 3,
+            false => machine::default_memory(),
         };
         if memory < 4096 {
             bail!(mr_conf::Error::invalid("mr.memory", memory, "a size such as 256m or 4g"));
@@ -58,12 +59,6 @@ impl Resources {
     pub(crate) fn held_run_bytes(self) -> usize {
         self.memory / 2
     }
-}
-
-fn machine_memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
 }
 
 pub(crate) struct Settings {

@@ -13,7 +13,7 @@ use crate::exec::{IntoJob, JobFn, Registered, register};
 /// The whole of a program's `main`: it names the job functions, then runs the driver.
 ///
 /// When the same binary is started as a task, here or on a cluster, it runs that task and never the
-/// driver. It also makes Ctrl-C and SIGTERM clean up, and turns errors into messages and exit codes.
+/// driver. It also makes Ctrl-C, SIGTERM and SIGHUP clean up, and turns errors into messages and exit codes.
 ///
 /// ```no_run
 /// use mr_mapreduce::prelude::*;
@@ -65,9 +65,10 @@ impl Application {
 
     /// Runs a driver that reads the command line itself.
     pub fn run_with(self, driver: impl FnOnce() -> Result<ExitCode>) -> ExitCode {
+        crate::base::machine::fit_allocator();
         register(self.jobs);
         let mode = std::env::args_os().nth(1).unwrap_or_default();
-        let result = shutdown::survive_size_limit().and_then(|()| match mode.to_str() {
+        let result = shutdown::protect_tasks().and_then(|()| match mode.to_str() {
             Some(TASK_FLAG) => serve().map(|()| ExitCode::SUCCESS),
             #[cfg(feature = "yarn")]
             Some(crate::runtime::yarn::PROBE_FLAG) => Ok(ExitCode::SUCCESS),
@@ -82,7 +83,8 @@ impl Application {
             exit_code(if error.is::<Usage>() { Usage::EXIT_CODE } else { 1 })
         });
         shutdown::wait_for_jobs();
-        shutdown::signal().map_or(code, |signal| ExitCode::from(128 + signal))
+        shutdown::pass_signal_on();
+        code
     }
 }
 

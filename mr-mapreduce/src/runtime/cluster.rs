@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use mr_conf::Configuration;
 use mr_io::fs::FileSystem;
+use parking_lot::Mutex;
 
 use super::processes::Processes;
 use super::threads::Threads;
@@ -44,6 +45,27 @@ impl Cluster {
             }
             Some(_) => bail!(conf.invalid(FRAMEWORK, "local or yarn")),
         }
+    }
+
+    /// Like [`new`](Self::new), but a program gets the same cluster whenever it asks with the same `mr.slots` and
+    /// `mr.memory`. Jobs that it runs at once then share them.
+    pub fn shared(conf: &Configuration) -> Result<Self> {
+        static LOCAL: Mutex<Vec<Cluster>> = Mutex::new(Vec::new());
+        let cluster = Self::new(conf)?;
+        #[cfg(feature = "yarn")]
+        if cluster.yarn.is_some() {
+            return Ok(cluster);
+        }
+        // A task that runs a job would wait for the slot that it holds itself.
+        if std::thread::current().name() == Some("task") {
+            return Ok(cluster);
+        }
+        let mut known = LOCAL.lock();
+        let same = known.iter().find(|other| other.host.resources == cluster.host.resources).cloned();
+        Ok(same.unwrap_or_else(|| {
+            known.push(cluster.clone());
+            cluster
+        }))
     }
 
     fn with_resources(resources: Resources) -> Self {
@@ -95,10 +117,10 @@ impl Cluster {
 }
 
 impl Job {
-    /// Runs the job on the cluster that its settings name. It is an error if the job fails or is killed.
+    /// Runs the job on the [shared](Cluster::shared) cluster that its settings name. It is an error if the job fails or is killed.
     ///
     /// With `verbose`, progress and counters are printed on standard error.
     pub fn wait_for_completion(&self, verbose: bool) -> Result<JobReport> {
-        Cluster::new(self.conf())?.submit(self)?.wait_for_completion(verbose)
+        Cluster::shared(self.conf())?.submit(self)?.wait_for_completion(verbose)
     }
 }

@@ -1,7 +1,8 @@
 //! What all the tasks of a job share within one process.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::process::Command;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use mr_conf::Configuration;
@@ -9,6 +10,7 @@ use mr_io::fs::{FileSystem, FileSystems};
 use parking_lot::Mutex;
 
 use super::cache::LocalCache;
+use super::children::{ProcessGroup, Watchdog};
 use super::{OwnedFolder, Splitting};
 use crate::base::settings::{Resources, Settings};
 use crate::base::{Budget, JobId, TaskAttemptId, new_job_id};
@@ -55,7 +57,9 @@ impl JobContext {
         let settings = Settings::read(conf, host.resources)?;
         let fs = host.fs.map_or_else(|| file_systems(conf), Ok)?;
         let (scratch, cache) = match host.prepared {
-            Some((folder, cache)) => (Scratch(Mutex::new(ScratchState::Borrowed(folder))), cache),
+            Some((folder, cache)) => {
+                (Scratch(Mutex::new(ScratchState::Borrowed(folder, OnceLock::new()))), cache)
+            }
             None => {
                 let scratch = Scratch::plan(conf, &id)?;
                 let cache = match LocalCache::is_wanted(conf) {
@@ -100,6 +104,11 @@ impl JobContext {
         self.cache().path(name).map_err(crate::base::permanent)
     }
 
+    /// Starts `command` in a process group of its own, which cannot outlive this process, even after SIGKILL.
+    pub fn spawn(&self, command: &mut Command) -> std::io::Result<ProcessGroup> {
+        self.0.scratch.watchdog().map_err(std::io::Error::other)?.spawn(command)
+    }
+
     pub(crate) fn cache(&self) -> &LocalCache {
         &self.0.cache
     }
@@ -135,7 +144,7 @@ impl JobContext {
     }
 
     pub(crate) fn remove_spills(&self, attempt: &TaskAttemptId) {
-        let has_scratch = matches!(*self.0.scratch.0.lock(), ScratchState::Owned(_));
+        let has_scratch = matches!(*self.0.scratch.0.lock(), ScratchState::Owned(..));
         if has_scratch && let Ok(folder) = self.spill_dir(attempt) {
             _ = std::fs::remove_dir_all(folder);
         }
@@ -151,8 +160,8 @@ struct Scratch(Mutex<ScratchState>);
 
 enum ScratchState {
     Planned { parent: PathBuf, job: String },
-    Owned(OwnedFolder),
-    Borrowed(PathBuf),
+    Owned(OwnedFolder, Arc<Watchdog>),
+    Borrowed(PathBuf, OnceLock<Arc<Watchdog>>),
     Removed,
 }
 
@@ -173,12 +182,23 @@ impl Scratch {
             ScratchState::Planned { parent, job } => {
                 let folder = OwnedFolder::claim(parent, "mr-scratch-".as_ref(), job)?;
                 let path = folder.path().to_owned();
-                *state = ScratchState::Owned(folder);
+                *state = ScratchState::Owned(folder, Watchdog::start(Some(&path)));
                 Ok(path)
             }
-            ScratchState::Owned(folder) => Ok(folder.path().to_owned()),
-            ScratchState::Borrowed(folder) => Ok(folder.clone()),
+            ScratchState::Owned(folder, _) => Ok(folder.path().to_owned()),
+            ScratchState::Borrowed(folder, _) => Ok(folder.clone()),
             ScratchState::Removed => anyhow::bail!("the job has ended"),
+        }
+    }
+
+    fn watchdog(&self) -> Result<Arc<Watchdog>> {
+        self.dir()?;
+        match &*self.0.lock() {
+            ScratchState::Owned(_, watchdog) => Ok(Arc::clone(watchdog)),
+            ScratchState::Borrowed(_, watchdog) => {
+                Ok(Arc::clone(watchdog.get_or_init(|| Watchdog::start(None))))
+            }
+            _ => anyhow::bail!("the job has ended"),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A running task, and what it knows of its job.
 
 pub(crate) mod cache;
+mod children;
 mod file_split;
 mod files;
 mod job_context;
@@ -16,6 +17,8 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, Result};
 pub use cache::{add_cache_archive, add_cache_file};
+pub use children::ProcessGroup;
+pub(crate) use children::this_program;
 pub use file_split::FileSplit;
 pub(crate) use job_context::Host;
 pub use job_context::{JobContext, file_systems};
@@ -23,6 +26,7 @@ pub(crate) use live::{Live, LiveState, Pulse, Selection};
 use mr_conf::Configuration;
 use mr_io::fs::Path;
 pub(crate) use owned_folder::OwnedFolder;
+use parking_lot::Mutex;
 pub use receipt::Receipt;
 pub use split::{InputSplit, Split};
 pub(crate) use splitting::Splitting;
@@ -44,6 +48,8 @@ struct TaskParts {
     spare_threads: usize,
     live: Arc<Live>,
     work_dir: OnceLock<PathBuf>,
+    /// How much input has been read, once a stage reports the progress in its place.
+    input_progress: Mutex<Option<f32>>,
 }
 
 impl Task {
@@ -56,7 +62,17 @@ impl Task {
         live: &Arc<Live>,
     ) -> Self {
         let (job, live, work_dir) = (job.clone(), Arc::clone(live), OnceLock::new());
-        Self(Arc::new(TaskParts { job, id, split, output_dir, spare_threads, live, work_dir }))
+        let input_progress = Mutex::default();
+        Self(Arc::new(TaskParts {
+            job,
+            id,
+            split,
+            output_dir,
+            spare_threads,
+            live,
+            work_dir,
+            input_progress,
+        }))
     }
 
     /// A stand-in that no tracker knows of, for reading `split` in the driver.
@@ -140,6 +156,17 @@ impl Task {
         self.check_killed()
     }
 
+    /// Reports progress for a stage that works on its records later than it gets them, as a script does.
+    ///
+    /// `done` takes the share of the input that the stage has been given, and returns the share that is
+    /// dealt with. From the first call on, only these calls move the task's progress, and never back.
+    pub fn advance(&self, done: impl FnOnce(f32) -> f32) {
+        let given = *self.0.input_progress.lock().get_or_insert(0.0);
+        let done = done(given).min(1.0);
+        let mut state = self.0.live.state.lock();
+        state.progress = state.progress.max(done);
+    }
+
     /// Fails if the attempt was killed or timed out. Unlike [`progress`](Self::progress), it is no sign of life.
     pub fn check_killed(&self) -> Result<()> {
         anyhow::ensure!(!self.0.live.is_cancelled(), "the attempt was stopped");
@@ -166,7 +193,10 @@ impl Task {
     }
 
     pub(crate) fn set_progress(&self, fraction: f32) {
-        self.0.live.state.lock().progress = fraction.clamp(0.0, 1.0);
+        match &mut *self.0.input_progress.lock() {
+            Some(read) => *read = fraction,
+            None => self.0.live.state.lock().progress = fraction.clamp(0.0, 1.0),
+        }
     }
 
     pub(crate) fn enter(&self, phase: Phase) -> Result<()> {

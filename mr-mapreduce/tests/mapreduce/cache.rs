@@ -211,19 +211,20 @@ fn nothing_in_an_archive_reaches_outside_its_folder() {
     let neighbour = Setup::new();
     neighbour.write("kept", "kept");
     let kept = neighbour.path("kept").display().to_string();
+    let outside = neighbour.path("").display().to_string();
     let cases: [&[Entry]; 9] = [
         &[(Regular, "../escaped", "")],
         &[(Directory, "a/../../escaped/", "")],
-        &[(Symlink, "a/up", "../..")],
+        &[(Symlink, "out", &outside), (Regular, "out/kept", "changed")],
         &[(Symlink, "link", &kept), (Regular, "link", "changed")],
-        &[(Symlink, "here", "."), (Symlink, "up", "here/..")],
+        &[(Symlink, "out", &outside), (Link, "link", "out/kept")],
         &[(Symlink, "here", "."), (Symlink, "here/up", "..")],
         &[(Link, "link", "../../a.tar")],
         &[(Link, "link", &kept)],
         &[(Fifo, "pipe", "")],
     ];
     for entries in cases {
-        let fits_zip = !matches!(entries[0].0, Link | Fifo) && entries[0].1 != "link";
+        let fits_zip = !entries.iter().any(|entry| matches!(entry.0, Link | Fifo)) && entries[0].1 != "link";
         let zip = fits_zip.then(|| ("a.zip", zip_of(entries)));
         for (name, data) in zip.into_iter().chain([("a.tar", tar_of(entries))]) {
             let setup = Setup::with_archive(name, &data);
@@ -232,6 +233,17 @@ fn nothing_in_an_archive_reaches_outside_its_folder() {
         }
     }
     assert_eq!(neighbour.read("kept"), "kept");
+}
+
+#[test]
+fn a_link_may_point_outside() {
+    let entries = [(Symlink, "env/bin/python", "/bin/sh"), (Symlink, "env/bin/python3", "python")];
+    for (name, data) in [("a.tar", tar_of(&entries)), ("a.zip", zip_of(&entries))] {
+        let setup = Setup::with_archive(name, &data);
+        setup.prepare().unwrap();
+        let interpreter = fs::canonicalize(setup.path("cache/lib/env/bin/python3"));
+        assert_eq!(interpreter.unwrap(), fs::canonicalize("/bin/sh").unwrap());
+    }
 }
 
 #[test]

@@ -3,14 +3,14 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, PipeReader, Read};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use mr_conf::Configuration;
-use mr_mapreduce::{Task, permanent};
+use mr_mapreduce::{ProcessGroup, Task, permanent};
 use percent_encoding::percent_decode_str;
 use rustix::io::Errno;
 
@@ -35,7 +35,7 @@ impl CommandLine {
     }
 
     /// Starts the command in the task's folder, as the leader of a new process group.
-    pub(super) fn spawn(&self, task: &Task, stdin: &PipeReader) -> Result<Child> {
+    pub(super) fn spawn(&self, task: &Task, stdin: &PipeReader) -> Result<ProcessGroup> {
         let folder = task.work_dir()?;
         let program = self.find_program(folder)?;
         let first_line = first_line(&program);
@@ -58,8 +58,11 @@ impl CommandLine {
         let variables = environment(task)?;
         let start = |program: &Path, script: Option<&Path>| {
             let mut command = Command::new(program);
-            command.args(script).args(&self.words[1..]).envs(&variables).current_dir(folder).process_group(0);
-            spawn_when_idle(command.stdin(stdin.try_clone()?).stdout(Stdio::piped()).stderr(Stdio::piped()))
+            command.args(script).args(&self.words[1..]).envs(&variables).current_dir(folder);
+            spawn_when_idle(
+                task,
+                command.stdin(stdin.try_clone()?).stdout(Stdio::piped()).stderr(Stdio::piped()),
+            )
         };
         match start(&program, None) {
             // Like a shell, Java takes a file without `#!` for a shell script.
@@ -132,16 +135,16 @@ fn split(text: &str) -> impl Iterator<Item = (&str, bool)> {
 }
 
 /// A file that was just copied counts as busy until a child, which another thread began meanwhile, has started.
-fn spawn_when_idle(command: &mut Command) -> io::Result<Child> {
+fn spawn_when_idle(task: &Task, command: &mut Command) -> io::Result<ProcessGroup> {
     for _ in 0..200 {
-        match command.spawn() {
+        match task.spawn(command) {
             Err(error) if error.kind() == ErrorKind::ExecutableFileBusy => {
                 std::thread::sleep(Duration::from_millis(5));
             }
             started => return started,
         }
     }
-    command.spawn()
+    task.spawn(command)
 }
 
 /// Empty for anything but a readable file.

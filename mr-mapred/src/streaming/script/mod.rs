@@ -57,6 +57,8 @@ struct Running {
     input: Vec<u8>,
     /// Hadoop drops the output and counters of a reducer that gets no records.
     is_heard: bool,
+    /// The bytes of input so far.
+    offered: u64,
 }
 
 impl<T: Cell> Script<T> {
@@ -83,7 +85,11 @@ impl<T: Cell> Script<T> {
             messages: Messages::new(task.conf())?,
             input: Vec::new(),
             is_heard: *role == Role::Mapper,
+            offered: 0,
         });
+        if *role != Role::Combiner {
+            task.advance(|_| 0.0);
+        }
         Ok(())
     }
 
@@ -97,14 +103,15 @@ impl<T: Cell> Script<T> {
             return running.send_long_value(long, &self.plan, cx);
         }
         self.plan.encoder.encode(key, value, &mut running.input)?;
-        if running.input.len() >= BLOCK_BYTES { running.send(&self.plan, cx) } else { Ok(()) }
+        if running.input.len() >= BLOCK_BYTES { running.send(&self.plan, false, cx) } else { Ok(()) }
     }
 
     fn finish(&mut self, cx: &mut Context<T, T>) -> Result<()> {
         let (plan, mut running) = (&*self.plan, self.running.take()?);
-        running.send(plan, cx)?;
-        let Running { process, messages, is_heard, .. } = &mut running;
-        let mut relay = Relay { plan, messages, is_heard: *is_heard, cx };
+        running.send(plan, true, cx)?;
+        let Running { process, messages, is_heard, offered, .. } = &mut running;
+        let mut relay =
+            Relay { plan, messages, is_heard: *is_heard, offered: *offered, is_all_offered: true, cx };
         let (status, rest) = process.finish(plan.linger, &mut relay)?;
         if plan.must_exit_zero && !status.success() {
             let last_lines = relay.messages.last_lines();
@@ -136,8 +143,10 @@ impl Plan {
 
 impl Running {
     #[inline(never)]
-    fn send<T: Cell>(&mut self, plan: &Plan, cx: &mut Context<T, T>) -> Result<()> {
-        let mut relay = Relay { plan, messages: &mut self.messages, is_heard: self.is_heard, cx };
+    fn send<T: Cell>(&mut self, plan: &Plan, is_all_offered: bool, cx: &mut Context<T, T>) -> Result<()> {
+        self.offered += self.input.len() as u64;
+        let Self { messages, is_heard, offered, .. } = self;
+        let mut relay = Relay { plan, messages, is_heard: *is_heard, offered: *offered, is_all_offered, cx };
         self.process.send(&self.input, &mut relay)?;
         self.input.clear();
         Ok(())
@@ -148,7 +157,7 @@ impl Running {
     fn send_long_value<T: Cell>(&mut self, value: &[u8], plan: &Plan, cx: &mut Context<T, T>) -> Result<()> {
         for block in value.chunks(BLOCK_BYTES) {
             self.input.extend_from_slice(block);
-            self.send(plan, cx)?;
+            self.send(plan, false, cx)?;
         }
         self.input.push(b'\n');
         Ok(())
@@ -160,6 +169,8 @@ struct Relay<'a, 'task, T> {
     plan: &'a Plan,
     messages: &'a mut Messages,
     is_heard: bool,
+    offered: u64,
+    is_all_offered: bool,
     cx: &'a mut Context<'task, T, T>,
 }
 
@@ -188,6 +199,13 @@ impl<T: Cell> Listener for Relay<'_, '_, T> {
             self.cx.progress()?;
         }
         Ok(used)
+    }
+
+    fn consumed(&mut self, bytes: u64) {
+        if self.plan.role != Role::Combiner {
+            let share = bytes as f32 / self.offered as f32;
+            self.cx.advance(|given| if self.is_all_offered { share } else { share * given });
+        }
     }
 
     fn warn(&mut self, warning: &str) {

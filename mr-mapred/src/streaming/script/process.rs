@@ -2,14 +2,13 @@
 
 use std::io::{ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
-use std::process::{Child, ChildStderr, ChildStdout, ExitStatus};
+use std::process::{ChildStderr, ChildStdout, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-use mr_mapreduce::Task;
+use mr_mapreduce::{ProcessGroup, Task};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::command::CommandLine;
 
@@ -29,13 +28,14 @@ pub(super) trait Listener {
     fn output(&mut self, bytes: &[u8], is_last: bool) -> Result<usize>;
     /// Returns how many bytes of standard error it used.
     fn messages(&mut self, bytes: &[u8], is_last: bool) -> Result<usize>;
+    /// The command has read more: `bytes` in all.
+    fn consumed(&mut self, bytes: u64);
     fn warn(&mut self, warning: &str);
 }
 
 /// A child that leads its own process group. Dropping it kills the group.
 pub(super) struct Process {
-    child: Child,
-    status: Option<ExitStatus>,
+    group: ProcessGroup,
     stdin: Option<PipeWriter>,
     /// The command's end of `stdin`, which tells how much it has yet to read.
     unread: PipeReader,
@@ -51,13 +51,12 @@ pub(super) struct Process {
 impl Process {
     pub(super) fn start(command: &CommandLine, task: &Task) -> Result<Self> {
         let (unread, stdin) = std::io::pipe()?;
-        let mut child = command.spawn(task, &unread)?;
-        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+        let mut group = command.spawn(task, &unread)?;
+        let (stdout, stderr) = group.take_outputs();
         let may_nap = enlarge(&stdin) & stdout.as_ref().is_some_and(enlarge);
         let (stdout, stderr) = (Inbox::new(stdout), Inbox::new(stderr));
         let process = Self {
-            child,
-            status: None,
+            group,
             stdin: Some(stdin),
             unread,
             stdout,
@@ -94,7 +93,7 @@ impl Process {
             let received = self.receive(listener)?;
             if written + received > 0 {
                 listener.task().progress()?;
-            } else if self.has_ended()? {
+            } else if self.group.has_ended()? {
                 self.stdin = None;
                 break;
             }
@@ -116,7 +115,7 @@ impl Process {
         let mut quiet_since = None;
         let mut pause = Duration::from_micros(50);
         loop {
-            let has_ended = self.has_ended()?;
+            let has_ended = self.group.has_ended()?;
             self.watch_reading(listener)?;
             let received = self.receive(listener)?;
             if received > 0 && !has_ended {
@@ -141,7 +140,7 @@ impl Process {
                 pause = TICK.min(pause * 2);
             }
         }
-        let status = self.end().context("cannot wait for the command")?;
+        let status = self.group.end().context("cannot wait for the command")?;
         // The bound is for a process that has left the group and never stops printing.
         for _ in 0..64 {
             if self.stderr.fill(|bytes| listener.messages(bytes, false))? == 0 {
@@ -156,6 +155,7 @@ impl Process {
     fn watch_reading(&mut self, listener: &mut dyn Listener) -> Result<()> {
         let consumed = self.sent.saturating_sub(rustix::io::ioctl_fionread(&self.unread)?);
         if consumed > std::mem::replace(&mut self.consumed, consumed) {
+            listener.consumed(consumed);
             listener.task().progress()?;
         }
         Ok(())
@@ -190,27 +190,6 @@ impl Process {
         let stdout = self.stdout.pipe.as_ref().map(|pipe| (pipe.as_fd(), PollFlags::IN));
         let stderr = self.stderr.pipe.as_ref().map(|pipe| (pipe.as_fd(), PollFlags::IN));
         [stdin, stdout, stderr].into_iter().flatten()
-    }
-
-    /// Leaves the child unreaped, so that its id cannot pass to another group before [`end`](Self::end).
-    fn has_ended(&self) -> Result<bool> {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        Ok(waitid(WaitId::Pid(Pid::from_child(&self.child)), options)?.is_some())
-    }
-
-    fn end(&mut self) -> std::io::Result<ExitStatus> {
-        if let Some(status) = self.status {
-            return Ok(status);
-        }
-        let _may_be_gone = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        let _may_have_left_its_group = self.child.kill();
-        Ok(*self.status.insert(self.child.wait()?))
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _nothing_more_to_do = self.end();
     }
 }
 

@@ -28,6 +28,7 @@
 //! # anyhow::Ok(())
 //! ```
 
+mod counts;
 mod stages;
 mod total;
 

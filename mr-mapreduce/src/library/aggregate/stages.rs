@@ -52,8 +52,7 @@ impl Reducer<Text, Text> for ValueAggregatorCombiner {
         cx: &mut Context<Text, Text>,
     ) -> Result<()> {
         let (aggregator, _) = Aggregator::split(key)?;
-        self.0.read(aggregator, values)?;
-        self.0.partials(aggregator, |value| cx.write(key, value))
+        self.0.combine(aggregator, values, cx.task(), |value| cx.write(key, value))
     }
 }
 
@@ -79,7 +78,6 @@ impl Reducer<Text, Text> for ValueAggregatorReducer {
         cx: &mut Context<Text, Text>,
     ) -> Result<()> {
         let (aggregator, id) = Aggregator::split(key)?;
-        self.0.read(aggregator, values)?;
-        cx.write(id, self.0.report(aggregator))
+        cx.write(id, self.0.reduce(aggregator, values, cx.task())?)
     }
 }

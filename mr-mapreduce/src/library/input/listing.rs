@@ -50,16 +50,14 @@ pub fn set_input_dir_recursive(conf: &mut Configuration, recursive: bool) {
 }
 
 fn append(conf: &mut Configuration, paths: impl IntoIterator<Item = Path>) {
-    let mut list: Vec<_> = conf.get_raw(INPUT_PATHS).map(str::to_owned).into_iter().collect();
     // A local path is fixed now, as the working directory may differ later. Any other path, or
     // a faulty one, waits until the files are listed.
     let default = conf.get_or("fs.defaultFS", "file:///");
     let local_by_default = default.is_ok_and(|uri| Path::new(uri.trim()).scheme() == Some("file"));
     for path in paths {
         let qualified = local_by_default.then(|| LocalFileSystem::new().qualify(&path).ok());
-        list.push(qualified.flatten().unwrap_or(path).escape());
+        conf.append(INPUT_PATHS, &qualified.flatten().unwrap_or(path).escape());
     }
-    conf.set(INPUT_PATHS, list.join(","));
 }
 
 /// A job's input paths as they were added, patterns unexpanded. An empty one is an error.

@@ -6,21 +6,20 @@ use std::io::{BufRead, BufReader, ErrorKind};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, anyhow};
 pub(super) use child::{TASK_FLAG, serve};
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, kill_process_group};
 
 use self::child::{Greeting, Reply, Request, send};
 use super::tracker::{self, Executor, GRACE, Slots, TICK};
 use super::{Backend, JobHandle};
 use crate::base::settings::Resources;
 use crate::exec::{Assignment, Job, Outcome, Recipe};
-use crate::task::{JobContext, Live};
+use crate::task::{JobContext, Live, ProcessGroup, this_program};
 
 pub(super) struct Processes<'a> {
     pub(super) slots: &'a Arc<Slots>,
@@ -37,12 +36,13 @@ impl Backend for Processes<'_> {
             cache: context.cache().clone(),
         };
         let attempts_each = context.settings().attempts_per_process;
-        let workers = Workers { greeting, attempts_each, idle: Mutex::default() };
+        let workers = Workers { job: context.clone(), greeting, attempts_each, idle: Mutex::default() };
         tracker::start(self.slots, Arc::new(workers), job, context)
     }
 }
 
 struct Workers {
+    job: JobContext,
     greeting: Greeting,
     attempts_each: usize,
     idle: Mutex<Vec<Worker>>,
@@ -51,7 +51,7 @@ struct Workers {
 impl Executor for Workers {
     fn run(&self, assignment: &Arc<Assignment>, live: &Arc<Live>) -> Outcome {
         let reused = self.idle.lock().pop();
-        let mut worker = reused.map_or_else(|| Worker::start(&self.greeting), Ok)?;
+        let mut worker = reused.map_or_else(|| Worker::start(&self.job, &self.greeting), Ok)?;
         let finished = worker.run(assignment, live)??;
         // A process whose attempt failed may be in any state, so only this path keeps it.
         worker.attempts += 1;
@@ -68,24 +68,25 @@ impl Executor for Workers {
 
 /// A child process, killed when dropped, along with what it started.
 struct Worker {
-    process: Child,
+    process: ProcessGroup,
     socket: BufReader<UnixStream>,
     attempts: usize,
-    is_reaped: bool,
 }
 
 impl Worker {
-    fn start(greeting: &Greeting) -> Result<Self> {
+    fn start(job: &JobContext, greeting: &Greeting) -> Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(TICK))?;
         // In a group of its own, it hears of Ctrl-C from us, in good order.
-        let process = Command::new(std::env::current_exe()?)
+        let mut command = Command::new(this_program()?);
+        command
+            .arg0(std::env::args_os().next().unwrap_or_default())
             .arg(TASK_FLAG)
-            .stdin(OwnedFd::from(theirs))
-            .process_group(0)
-            .spawn()
-            .context("cannot start a task process")?;
-        let mut worker = Self { process, socket: BufReader::new(ours), attempts: 0, is_reaped: false };
+            .stdin(OwnedFd::from(theirs));
+        let process = job.spawn(&mut command).context("cannot start a task process")?;
+        // Its copy of the child's socket would hide the child's death.
+        drop(command);
+        let mut worker = Self { process, socket: BufReader::new(ours), attempts: 0 };
         worker.send(greeting)?;
         Ok(worker)
     }
@@ -132,19 +133,9 @@ impl Worker {
     }
 
     fn death(&mut self) -> anyhow::Error {
-        // Until the child is reaped, no other group can have its id.
-        if !std::mem::replace(&mut self.is_reaped, true) {
-            _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
-        }
-        match self.process.kill().and_then(|()| self.process.wait()) {
+        match self.process.end() {
             Ok(status) => anyhow!("the task's process ended ({status})"),
             Err(error) => error.into(),
         }
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.death();
     }
 }

@@ -63,7 +63,7 @@ pub(super) fn upload(job: &JobContext, spec: &Spec, placement: &Placement, to: &
 ///
 /// As its path and time then stay the same, each node also fetches it only once.
 pub(super) fn upload_program(fs: &dyn FileSystem, folder: &Path, job: &JobId) -> Result<Path> {
-    let program = std::env::current_exe()?;
+    let program = crate::task::this_program()?;
     let bytes = std::fs::read(&program).with_context(|| format!("cannot read {}", program.display()))?;
     let path = folder.join(format!("{:x}", Sha256::digest(&bytes)));
     if !fs.exists(&path)? {

@@ -30,9 +30,7 @@ pub fn add_cache_archive(conf: &mut Configuration, uri: &str) {
 }
 
 fn append(conf: &mut Configuration, key: &str, uri: &str) {
-    let uri = uri.replace(',', "%2C");
-    let list = conf.get_raw(key).map_or_else(|| uri.clone(), |earlier| format!("{earlier},{uri}"));
-    conf.set(key, list);
+    conf.append(key, &uri.replace(',', "%2C"));
 }
 
 #[derive(Debug)]

@@ -52,7 +52,7 @@ impl LocalCache {
     /// deletes afterwards. If `conf` lists nothing, `folder` is not even created.
     ///
     /// Archives are those named `.zip`, `.jar`, `.tar`, `.tar.gz` or `.tgz`; others are just copied.
-    /// One with an entry or a link that leads outside its own folder is refused.
+    /// One with an entry that would be written outside its own folder is refused.
     pub fn prepare(conf: &Configuration, fs: &dyn FileSystem, folder: &Path) -> Result<Self> {
         let entries = entry::list(conf, fs)?;
         let mut cache = Self::default();

@@ -1,8 +1,7 @@
-//! A folder that an archive fills and cannot reach out of.
+//! A folder that an archive fills and cannot write outside of.
 //!
 //! Symbolic links are made last, after every directory that holds one, so nothing is ever written
-//! through a link. A link may climb only at the start of its target and only as far as the root.
-//! From there it only descends, through directories and other such links, so it ends inside.
+//! through a link. They may therefore point anywhere, as that of a Python environment's interpreter does.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read};
@@ -10,7 +9,7 @@ use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 pub(super) struct Tree<'a> {
     root: &'a Path,
@@ -50,13 +49,6 @@ impl<'a> Tree<'a> {
 
     pub(super) fn add_symlink(&mut self, name: &Path, target: &Path) -> Result<()> {
         let place = inside(name)?;
-        let steps = || target.components().filter(|step| *step != Component::CurDir);
-        let climbs = steps().take_while(|step| *step == Component::ParentDir).count();
-        let then_descends = steps().skip(climbs).all(|step| matches!(step, Component::Normal(_)));
-        ensure!(
-            then_descends && climbs < place.components().count(),
-            "its link to {target:?} may lead outside the archive's folder"
-        );
         self.make_room(&place)?;
         self.links.push((place, target.to_owned()));
         Ok(())
