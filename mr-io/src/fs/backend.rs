@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use parking_lot::RwLock;
 
-use super::{FileStatus, FileSystem, Path};
+use super::{FileSystem, Owner, Path, WriteFile, named};
 
 /// A use of a file that permissions may forbid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +16,27 @@ pub enum Access {
     Read,
     /// Changing it.
     Write,
+}
+
+/// A new value for something that a [`FileStatus`](super::FileStatus) tells.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// The Unix permission bits.
+    Permissions(u32),
+    /// The user who owns it: a number on a local disk, and a name elsewhere.
+    Owner(Owner),
+    /// The group that owns it, likewise.
+    Group(Owner),
+    /// How many copies of each block are kept.
+    Replication(u32),
+    /// Both of its times.
+    Times {
+        /// When it was last changed.
+        modified: SystemTime,
+        /// When it was last read.
+        accessed: SystemTime,
+    },
 }
 
 /// What commands such as `mr fs` ask of a file system, beyond the needs of a job.
@@ -26,9 +48,19 @@ pub trait Backend: FileSystem {
         self.qualify(&Path::new("/"))
     }
 
-    /// Creates directories that only their owner may enter.
-    fn mkdirs_private(&self, path: &Path) -> io::Result<()> {
+    /// Like [`mkdirs`](FileSystem::mkdirs), but what it creates has at most these permissions.
+    fn mkdirs_with(&self, path: &Path, _permissions: u32) -> io::Result<()> {
         self.mkdirs(path)
+    }
+
+    /// Like [`create`](FileSystem::create), but the file has at most these permissions from the start.
+    fn create_with(&self, path: &Path, _permissions: u32) -> io::Result<Box<dyn WriteFile>> {
+        self.create(path)
+    }
+
+    /// Opens a file that exists, to add to its end.
+    fn append(&self, path: &Path) -> io::Result<Box<dyn WriteFile>> {
+        Err(named(path, ErrorKind::Unsupported.into()))
     }
 
     /// Moves `path` to the trash if the server's own settings turn it on, and says where.
@@ -41,9 +73,9 @@ pub trait Backend: FileSystem {
         self.status(path).map(drop)
     }
 
-    /// Gives `to` the permissions and times of `from`, as far as this file system keeps any.
-    fn copy_attributes(&self, _from: &FileStatus, to: &Path) -> io::Result<()> {
-        self.status(to).map(drop)
+    /// Changes an attribute. One that this file system does not keep is `Unsupported`.
+    fn change(&self, path: &Path, _change: Change) -> io::Result<()> {
+        Err(named(path, ErrorKind::Unsupported.into()))
     }
 }
 

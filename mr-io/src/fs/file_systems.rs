@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::backend::{self, Access, Backend};
+use super::backend::{self, Access, Backend, Change};
 use super::{Extent, FileStatus, FileSystem, LocalFileSystem, Path, ReadFile, Version, WriteFile};
 use super::{invalid, rename_failed, trash};
 
@@ -46,12 +46,33 @@ impl FileSystems {
 
     /// Gives `to` the permissions and times of `from`.
     pub fn copy_attributes(&self, from: &FileStatus, to: &Path) -> io::Result<()> {
-        self.route(to)?.copy_attributes(from, to)
+        self.change(to, Change::Times { modified: from.modified, accessed: from.accessed })?;
+        self.change(to, Change::Permissions(from.permissions))
+    }
+
+    /// Changes an attribute. One that the file system does not keep is `Unsupported`.
+    pub fn change(&self, path: &Path, change: Change) -> io::Result<()> {
+        self.route(path)?.change(path, change)
+    }
+
+    /// Opens a file that exists, to add to its end.
+    pub fn append(&self, path: &Path) -> io::Result<Box<dyn WriteFile>> {
+        self.route(path)?.append(path)
+    }
+
+    /// Like [`create`](FileSystem::create), but the file has at most these permissions from the start.
+    pub fn create_with(&self, path: &Path, permissions: u32) -> io::Result<Box<dyn WriteFile>> {
+        self.route(path)?.create_with(path, permissions)
+    }
+
+    /// Like [`mkdirs`](FileSystem::mkdirs), but what it creates has at most these permissions.
+    pub fn mkdirs_with(&self, path: &Path, permissions: u32) -> io::Result<()> {
+        self.route(path)?.mkdirs_with(path, permissions)
     }
 
     /// Like [`mkdirs`](FileSystem::mkdirs), but only this user may enter what it creates.
     pub fn mkdirs_private(&self, path: &Path) -> io::Result<()> {
-        self.route(path)?.mkdirs_private(path)
+        self.mkdirs_with(path, 0o700)
     }
 
     /// The user's home directory on the file system that holds `path`.

@@ -18,7 +18,7 @@ use self::name::Name;
 use self::reader::Reader;
 use self::shell::Shell;
 use self::writer::Writer;
-use super::backend::{Access, Backend};
+use super::backend::{Access, Backend, Change};
 use super::{FileStatus, FileSystem, Owner, Path, ReadFile, Version, WriteFile};
 use super::{invalid, named, rename_failed};
 use crate::rpc::{self, RUNTIME, Service};
@@ -125,8 +125,7 @@ impl FileSystem for Hdfs {
     }
 
     fn create(&self, path: &Path) -> io::Result<Box<dyn WriteFile>> {
-        let native = self.at(path, async |name| self.client.create(name, WriteOptions::default()).await)?;
-        Ok(Box::new(Writer::new(self.clone(), self.qualify(path)?, native)))
+        self.create_with(path, 0o666)
     }
 
     fn status(&self, path: &Path) -> io::Result<FileStatus> {
@@ -174,8 +173,19 @@ impl Backend for Hdfs {
         Ok(self.home.clone())
     }
 
-    fn mkdirs_private(&self, path: &Path) -> io::Result<()> {
-        self.at(path, async |name| self.client.mkdirs(name, 0o700, true).await)
+    fn mkdirs_with(&self, path: &Path, permissions: u32) -> io::Result<()> {
+        self.at(path, async |name| self.client.mkdirs(name, permissions, true).await)
+    }
+
+    fn create_with(&self, path: &Path, permissions: u32) -> io::Result<Box<dyn WriteFile>> {
+        let options = WriteOptions::default().permission(permissions);
+        let native = self.at(path, async |name| self.client.create(name, &options).await)?;
+        Ok(Box::new(Writer::new(self.clone(), self.qualify(path)?, native, 0)))
+    }
+
+    fn append(&self, path: &Path) -> io::Result<Box<dyn WriteFile>> {
+        let native = self.at(path, async |name| self.client.append(name).await)?;
+        Ok(Box::new(Writer::new(self.clone(), self.qualify(path)?, native, self.status(path)?.len)))
     }
 
     fn server_trash(&self, path: &Path) -> io::Result<Option<Path>> {
@@ -190,12 +200,19 @@ impl Backend for Hdfs {
         self.at(path, async |name| self.client.check_access(name, action).await)
     }
 
-    fn copy_attributes(&self, from: &FileStatus, to: &Path) -> io::Result<()> {
+    fn change(&self, path: &Path, change: Change) -> io::Result<()> {
         let millis =
-            |time: SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
-        self.at(to, async |name| {
-            self.client.set_times(name, millis(from.modified), millis(from.accessed)).await?;
-            self.client.set_permission(name, from.permissions).await
+            |time: &SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
+        let client = &self.client;
+        self.at(path, async |name| match &change {
+            Change::Permissions(bits) => client.set_permission(name, *bits).await,
+            Change::Owner(Owner::Name(user)) => client.set_owner(name, Some(user), None).await,
+            Change::Group(Owner::Name(group)) => client.set_owner(name, None, Some(group)).await,
+            Change::Replication(copies) => client.set_replication(name, *copies).await.map(drop),
+            Change::Times { modified, accessed } => {
+                client.set_times(name, millis(modified), millis(accessed)).await
+            }
+            _ => Err(io::Error::new(ErrorKind::Unsupported, "users and groups have no numbers").into()),
         })
     }
 }

@@ -2,13 +2,13 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::time::UNIX_EPOCH;
 
 use rustix::fs::{CWD, RenameFlags};
 use rustix::io::Errno;
 
-use super::backend::{Access, Backend};
+use super::backend::{Access, Backend, Change};
 use super::{FileStatus, FileSystem, Owner, Path, ReadFile, Version, WriteFile};
 use super::{invalid, named, rename_failed};
 
@@ -69,16 +69,7 @@ impl FileSystem for LocalFileSystem {
     }
 
     fn create(&self, path: &Path) -> io::Result<Box<dyn WriteFile>> {
-        at(path, |local| {
-            let file = match (File::create_new(local), local.parent()) {
-                (Err(error), Some(parent)) if error.kind() == ErrorKind::NotFound => {
-                    fs::create_dir_all(parent)?;
-                    File::create_new(local)?
-                }
-                (result, _) => result?,
-            };
-            Ok(Box::new(Writer::new(file, path)) as _)
-        })
+        self.create_with(path, 0o666)
     }
 
     fn status(&self, path: &Path) -> io::Result<FileStatus> {
@@ -146,8 +137,26 @@ impl Backend for LocalFileSystem {
         std::env::home_dir().map(Path::from).ok_or_else(|| invalid("HOME is not set".into()))
     }
 
-    fn mkdirs_private(&self, path: &Path) -> io::Result<()> {
-        at(path, |local| fs::DirBuilder::new().recursive(true).mode(0o700).create(local))
+    fn mkdirs_with(&self, path: &Path, permissions: u32) -> io::Result<()> {
+        at(path, |local| fs::DirBuilder::new().recursive(true).mode(permissions).create(local))
+    }
+
+    fn create_with(&self, path: &Path, permissions: u32) -> io::Result<Box<dyn WriteFile>> {
+        at(path, |local| {
+            let create = || File::options().write(true).create_new(true).mode(permissions).open(local);
+            let file = match (create(), local.parent()) {
+                (Err(error), Some(parent)) if error.kind() == ErrorKind::NotFound => {
+                    fs::create_dir_all(parent)?;
+                    create()?
+                }
+                (result, _) => result?,
+            };
+            Ok(Box::new(Writer::new(file, path)) as _)
+        })
+    }
+
+    fn append(&self, path: &Path) -> io::Result<Box<dyn WriteFile>> {
+        at(path, |local| Ok(Box::new(Writer::new(File::options().append(true).open(local)?, path)) as _))
     }
 
     fn check_access(&self, path: &Path, access: Access) -> io::Result<()> {
@@ -156,11 +165,16 @@ impl Backend for LocalFileSystem {
         at(path, |local| Ok(rustix::fs::access(local, mode)?))
     }
 
-    fn copy_attributes(&self, from: &FileStatus, to: &Path) -> io::Result<()> {
-        at(to, |local| {
-            let file = File::open(local)?;
-            file.set_times(fs::FileTimes::new().set_modified(from.modified).set_accessed(from.accessed))?;
-            file.set_permissions(fs::Permissions::from_mode(from.permissions))
+    fn change(&self, path: &Path, change: Change) -> io::Result<()> {
+        at(path, |local| match change {
+            Change::Permissions(bits) => fs::set_permissions(local, fs::Permissions::from_mode(bits)),
+            Change::Owner(Owner::Id(user)) => std::os::unix::fs::chown(local, Some(user), None),
+            Change::Group(Owner::Id(group)) => std::os::unix::fs::chown(local, None, Some(group)),
+            Change::Times { modified, accessed } => {
+                let times = fs::FileTimes::new().set_modified(modified).set_accessed(accessed);
+                file::open_at_once(local)?.set_times(times)
+            }
+            _ => Err(ErrorKind::Unsupported.into()),
         })
     }
 }

@@ -34,11 +34,12 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::error::at as named;
 
-pub use backend::{Access, Backend, Connect, register_scheme};
+pub use backend::{Access, Backend, Change, Connect, register_scheme};
 pub use file_systems::FileSystems;
 pub use glob::glob;
 pub use local::LocalFileSystem;
 pub use path::Path;
+pub use pattern::Pattern;
 pub use version::{Extent, Version};
 
 /// A tree of files. Every error names its path and keeps its [`io::ErrorKind`].

@@ -1,10 +1,40 @@
 //! The syntax of globs: `*`, `?`, `[a-z]`, `[!a]`, `{a,b}` and `\` before a literal character.
 
+use std::ffi::{OsStr, OsString};
+use std::io;
 use std::ops::RangeInclusive;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 /// The most paths that the braces of one pattern may spell.
 const MAX_ALTERNATIVES: usize = 10_000;
 const MAX_BRACES: usize = 1_000;
+
+/// A pattern for a file's name, in the syntax of [`glob`](super::glob).
+#[derive(Debug)]
+pub struct Pattern(Vec<NamePattern>);
+
+impl Pattern {
+    /// Parses a pattern.
+    pub fn new(text: &OsStr) -> io::Result<Self> {
+        let parse = |one: &OsString| NamePattern::parse(one.as_bytes()).map_err(|cause| illegal(text, cause));
+        Self::alternatives(text)?.iter().map(parse).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// The patterns without braces that `text`, which may be a whole path, stands for.
+    pub fn alternatives(text: &OsStr) -> io::Result<Vec<OsString>> {
+        let all = expand_braces(text.as_bytes()).map_err(|cause| illegal(text, cause))?;
+        Ok(all.into_iter().map(OsString::from_vec).collect())
+    }
+
+    /// Whether all of `name` fits.
+    pub fn matches(&self, name: &OsStr) -> bool {
+        self.0.iter().any(|pattern| pattern.matches(name.as_bytes()))
+    }
+}
+
+fn illegal(pattern: &OsStr, cause: String) -> io::Error {
+    super::invalid(format!("Illegal file pattern {}: {cause}", pattern.display()))
+}
 
 /// Spells out every choice in braces. Choices may hold slashes and more braces.
 pub(super) fn expand_braces(pattern: &[u8]) -> Result<Vec<Vec<u8>>, String> {
@@ -60,15 +90,17 @@ fn syntax(pattern: &[u8]) -> impl Iterator<Item = (usize, u8)> {
 }
 
 /// A pattern for one file name, without braces.
+#[derive(Debug)]
 pub(super) struct NamePattern(Vec<Token>);
 
 /// A character, or a byte that is not part of one.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Unit {
     Char(char),
     Byte(u8),
 }
 
+#[derive(Debug)]
 enum Token {
     Star,
     Literal(Unit),

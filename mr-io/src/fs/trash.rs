@@ -21,7 +21,7 @@ pub(super) fn move_to_trash(fs: &dyn Backend, path: &Path) -> io::Result<Option<
     for name in std::path::Path::new(parent.path()).iter().skip(1) {
         directory = usable_name(fs, &directory, name, true)?;
     }
-    fs.mkdirs_private(&directory)?;
+    fs.mkdirs_with(&directory, 0o700)?;
     let target = usable_name(fs, &directory, path.name(), false)?;
     fs.rename(path, &target)?;
     Ok(Some(target))

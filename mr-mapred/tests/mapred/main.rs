@@ -1,9 +1,9 @@
 //! Tests of the old API and of the `mr` command.
 
 #[cfg(feature = "cli")]
-mod completions;
+mod commands;
 #[cfg(feature = "cli")]
-mod fs;
+mod completions;
 #[cfg(feature = "cli")]
 mod monitoring;
 mod old_api;

@@ -57,6 +57,8 @@ impl Shell {
         let mut hadoop = Command::new(env::var_os(PROGRAM).unwrap_or("hadoop".into()));
         // The locale decides how Java reads its arguments.
         hadoop.arg("fs").args(&self.options).args(words).arg(pattern).env("LC_ALL", "C.UTF-8");
+        // A link to `mr` under that name would otherwise do the work itself, and end up here again.
+        hadoop.env("MR_NEEDS_HADOOP", "1");
         let child =
             hadoop.stdin(input).stdout(output).stderr(complaints.try_clone()?).process_group(0).spawn();
         let child = child.map_err(|error| io::Error::other(format!("cannot run hadoop: {error}")))?;

@@ -43,8 +43,9 @@ enum Route {
 }
 
 impl Writer {
-    pub(super) fn new(hdfs: Hdfs, path: Path, native: FileWriter) -> Self {
-        Self { hdfs, path, route: Route::Native(Box::new(native)), written: 0, kept: VecDeque::new() }
+    /// The file has `written` bytes already.
+    pub(super) fn new(hdfs: Hdfs, path: Path, native: FileWriter, written: u64) -> Self {
+        Self { hdfs, path, route: Route::Native(Box::new(native)), written, kept: VecDeque::new() }
     }
 
     fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -87,7 +88,7 @@ impl Writer {
     }
 
     fn write_again(&mut self) -> io::Result<()> {
-        let Self { hdfs, path, route, kept, .. } = self;
+        let Self { hdfs, path, route, kept, written } = self;
         let permissions = hdfs.status(path)?.permissions;
         let unique = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), &*path);
         let copy = path.parent().unwrap_or_else(|| path.clone()).join(format!(".{unique:016x}._COPYING_"));
@@ -97,7 +98,7 @@ impl Writer {
         *route = Route::Shell { put, copy };
         let Route::Shell { put, .. } = route else { unreachable!("it has just been set") };
 
-        let stored = kept.front().map_or(0, |&(start, _)| start);
+        let stored = kept.front().map_or(*written, |&(start, _)| start);
         let blocks =
             Reader::new(path.clone(), hdfs.at(path, async |name| hdfs.client.read(name).await)?, None)?;
         let mut blocks = blocks.take(stored);

@@ -1,8 +1,12 @@
-//! The `mr` command, which stands in for `hadoop` and `mapred`.
+//! The `mr` command, which stands in for `hadoop`, `hdfs`, `mapred` and `yarn`.
 
+mod as_text;
 mod cluster;
+mod diff;
 mod fs;
+mod jar;
 mod job;
+mod launcher;
 mod monitor;
 mod streaming;
 mod typed_bytes;
@@ -42,9 +46,9 @@ const COMMANDS: &[Command] = &[
     },
     Command {
         name: "jar",
-        summary: "Run a Streaming job with Hadoop's log lines, for mrjob",
+        summary: "Run Hadoop's Streaming jar, with its log lines, or its examples jar",
         examples: &["mr jar hadoop-streaming.jar -input logs -output errors -mapper 'grep ERROR'"],
-        run: streaming::run_jar,
+        run: jar::run,
     },
     Command {
         name: "fs",
@@ -55,6 +59,12 @@ const COMMANDS: &[Command] = &[
             "mr fs -put logs hdfs://namenode:8020/data/",
         ],
         run: fs::run,
+    },
+    Command {
+        name: "diff",
+        summary: "Say whether two outputs hold the same records",
+        examples: &["mr diff --tolerance 1e-9 out-of-java out-of-rust"],
+        run: diff::run,
     },
     Command {
         name: "job",
@@ -70,6 +80,12 @@ const COMMANDS: &[Command] = &[
     },
     Command { name: "ui", summary: "Serve a status page about your jobs", examples: &[], run: ui::run },
     Command {
+        name: "links",
+        summary: "Make hadoop, hdfs, mapred and yarn commands that run mr",
+        examples: &["eval \"$(mr links ~/hadoop)\""],
+        run: launcher::links,
+    },
+    Command {
         name: "completions",
         summary: "Print a completion script for bash, zsh or fish",
         examples: &["source <(mr completions bash)"],
@@ -84,23 +100,30 @@ const COMMANDS: &[Command] = &[
 ];
 
 fn main() -> ExitCode {
-    let args: Vec<_> = std::env::args_os().skip(1).collect();
+    let args = match launcher::arguments() {
+        Ok(args) => args,
+        Err(error) => return exit_code(error),
+    };
     let mut before_flags = args.iter().take_while(|arg| !arg.as_encoded_bytes().starts_with(b"-"));
     // These run no jobs, and have their own way of cleaning up after a signal.
-    if args.first().is_some_and(|command| command == "fs") || before_flags.any(|word| word == "loadtb") {
+    if args.first().is_some_and(|command| command == "fs" || command == "dfs")
+        || before_flags.any(|word| word == "loadtb")
+    {
         return run(args);
     }
     Application::new().job(mr_mapred::streaming::job).run_with(|| Ok(run(args)))
 }
 
 fn run(args: Vec<OsString>) -> ExitCode {
-    dispatch(args).unwrap_or_else(|error| {
-        if is_closed_pipe(&error) {
-            return ExitCode::SUCCESS;
-        }
-        complain(format_args!("mr: {error:#}"));
-        if error.is::<Usage>() { USAGE_ERROR.into() } else { ExitCode::FAILURE }
-    })
+    dispatch(args).unwrap_or_else(exit_code)
+}
+
+fn exit_code(error: anyhow::Error) -> ExitCode {
+    if is_closed_pipe(&error) {
+        return ExitCode::SUCCESS;
+    }
+    complain(format_args!("mr: {error:#}"));
+    if error.is::<Usage>() { USAGE_ERROR.into() } else { ExitCode::FAILURE }
 }
 
 fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
@@ -118,8 +141,12 @@ fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
     }
     let name = match &*word.to_string_lossy() {
         "--version" | "-version" | "-V" => "version".to_owned(),
+        "dfs" => "fs".to_owned(),
         name => name.to_owned(),
     };
+    if let Some(done) = launcher::run_as_hadoop(&name, &args) {
+        return done;
+    }
     if let Some(command) = COMMANDS.iter().find(|command| command.name == name) {
         return (command.run)(args);
     }
@@ -151,6 +178,7 @@ fn completions(args: Vec<OsString>) -> Result<ExitCode> {
         let options = match name {
             "streaming" | "jar" => format!("{}\n{}", streaming::HELP, GenericOptions::HELP),
             "fs" => fs::command_lines(),
+            "diff" => diff::USAGE.to_owned(),
             "job" => job::USAGE.to_owned(),
             "cluster" => "--json".to_owned(),
             "ui" => "--port".to_owned(),
@@ -179,7 +207,7 @@ fn print(text: impl std::fmt::Display) -> Result<ExitCode> {
 }
 
 fn complain(text: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{text}");
+    writeln!(io::stderr(), "{text}").unwrap_or_else(|error| log::debug!("cannot complain: {error}"));
 }
 
 /// Whether our reader has gone, as `head` does. An error that carries a message is about some

@@ -1,11 +1,11 @@
-//! `mr streaming`, and `mr jar` for tools that expect `hadoop jar`.
+//! `mr streaming`, with our progress bar or with Hadoop's log lines.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
-use mr_conf::{Configuration, GenericOptions, Usage};
+use anyhow::{Result, anyhow};
+use mr_conf::{Configuration, GenericOptions};
 use mr_mapred::streaming::{self, Request};
 use mr_mapreduce::{Cluster, Job, JobHandle, file_systems};
 
@@ -26,23 +26,8 @@ pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
 }
 
 /// Prints Hadoop's log lines and nothing else, since mrjob parses them.
-pub(crate) fn run_jar(args: Vec<OsString>) -> Result<ExitCode> {
-    const USAGE: &str = "mr jar ANY_FILE [STREAMING OPTIONS]";
-    let words = words(args)?;
-    let flags = match &words[..] {
-        [] => bail!(Usage::new("give the Streaming jar's name, and then its options", USAGE)),
-        [first, ..] if first.starts_with('-') => &words[..],
-        [_, main, flags @ ..] if main.starts_with("org.apache.hadoop.streaming.") => flags,
-        [jar, main, ..]
-            if !main.starts_with('-') && !["streamjob", "dumptb", "loadtb"].contains(&&**main) =>
-        {
-            bail!(Usage::new(
-                format!("cannot run {main} of {jar}: mr runs Streaming jobs, and no Java"),
-                USAGE
-            ))
-        }
-        [_, flags @ ..] => flags,
-    };
+pub(crate) fn run_with_log(args: Vec<OsString>) -> Result<ExitCode> {
+    let flags = &words(args)?;
     if let Some(converted) = convert(flags) {
         return converted;
     }

@@ -32,7 +32,7 @@ pub(crate) fn load(args: &[String]) -> Result<()> {
     let (conf, path) = one_path(args, "mr streaming loadtb FILE")?;
     let (fs, path) = (FileSystems::new(conf.expanded()?), Path::new(path));
     ensure!(!fs.exists(&path)?, "{path} already exists");
-    crate::fs::whole_file::write(&fs, &path, false, |file| {
+    crate::fs::whole_file::write(&fs, &path, None, crate::fs::UNLIMITED, |file| {
         let class = TypedBytesWritable::java_class();
         let mut file = WriterBuilder::new(class, class).build(file, &path)?;
         let (mut pending, mut offset) = (Vec::new(), 0);

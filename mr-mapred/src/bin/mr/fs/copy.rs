@@ -1,116 +1,46 @@
-//! Commands with a destination: `-put`, `-get`, `-cp`, `-getmerge` and `-mv`.
+//! Commands that copy and move: `-put`, `-get`, `-cp`, `-mv` and `-moveFromLocal`.
 
-use std::ffi::{OsStr, OsString};
-use std::io::{self, ErrorKind, Read, Write};
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Read};
 
 use anyhow::{Result, bail, ensure};
-use mr_io::fs::{FileStatus, FileSystem, Path};
+use mr_io::fs::{Change, FileStatus, FileSystem};
 
-use super::shell::{EXISTS, IS_DIRECTORY, Item, MISSING, NOT_DIRECTORY, Shell};
-use super::shell::{drop_stale_checksums, fault, shown_child, special_file};
-use super::whole_file;
-
-/// A destination, which need not exist.
-#[derive(Clone)]
-struct Target {
-    shown: OsString,
-    path: Path,
-    status: Option<FileStatus>,
-}
-
-impl Target {
-    fn new(shell: &Shell, shown: OsString, path: Path) -> Result<Self> {
-        let target = Self { status: shell.status(&path)?, shown, path };
-        if target.ends_in_slash() && target.status.is_some() && !target.is_dir() {
-            return Err(fault(&target.shown, NOT_DIRECTORY));
-        }
-        Ok(target)
-    }
-
-    /// A destination on this machine, unless `arg` has a scheme.
-    fn local(shell: &Shell, arg: &OsStr) -> Result<Self> {
-        Self::new(shell, arg.to_owned(), shell.fs.qualify(&local_path(arg))?)
-    }
-
-    /// A destination that may be a pattern for one directory. It is never a pattern for a file,
-    /// or `-put -f x 'a[1]'` would replace `a1`.
-    fn remote(shell: &Shell, arg: &OsStr) -> Result<Self> {
-        let path = shell.qualify(arg)?;
-        let mut matches = match shell.expand(arg) {
-            Err(_) if !arg.as_encoded_bytes().contains(&b'*') => Vec::new(), // A name such as `{x`.
-            matches => matches?,
-        };
-        matches.retain(|item| item.status.is_dir);
-        match matches.pop() {
-            Some(_) if !matches.is_empty() => Err(fault(arg, "Too many matches")),
-            Some(Item { shown, status }) => {
-                Ok(Self { shown, path: status.path.clone(), status: Some(status) })
-            }
-            None if arg.as_encoded_bytes().contains(&b'*') && !shell.fs.exists(&path)? => {
-                Err(fault(arg, MISSING))
-            }
-            None => Self::new(shell, arg.to_owned(), path),
-        }
-    }
-
-    fn ends_in_slash(&self) -> bool {
-        self.shown.as_encoded_bytes().ends_with(b"/")
-    }
-
-    fn is_dir(&self) -> bool {
-        self.status.as_ref().is_some_and(|status| status.is_dir)
-    }
-
-    fn child(&self, shell: &Shell, source: &Item) -> Result<Self> {
-        let name = source.status.path.name();
-        Self::new(shell, shown_child(&self.shown, name), self.path.join(name))
-    }
-
-    /// Fails unless this can take `count` sources.
-    fn check(&self, shell: &Shell, count: usize) -> Result<()> {
-        match &self.status {
-            None if count > 1 => Err(fault(&self.shown, MISSING)),
-            None => shell.require_parent(&self.shown, &self.path),
-            Some(status) if status.is_dir => Ok(()),
-            Some(_) if count > 1 => Err(fault(&self.shown, NOT_DIRECTORY)),
-            Some(_) if shell.has("-f") => Ok(()),
-            Some(_) => Err(fault(&self.shown, EXISTS)),
-        }
-    }
-}
-
-fn local_path(arg: &OsStr) -> Path {
-    let path = Path::new(arg);
-    if path.scheme().is_some() { path } else { std::path::Path::new(arg).into() }
-}
-
-/// The sources and the destination, which is `.` after a lone source.
-fn split(args: &[OsString]) -> (&[OsString], &OsStr) {
-    match args {
-        [sources @ .., last] if !sources.is_empty() => (sources, last),
-        _ => (args, ".".as_ref()),
-    }
-}
+use super::openness::{self, UNLIMITED};
+use super::shell::{EXISTS, IS_DIRECTORY, Item, NOT_DIRECTORY, Shell};
+use super::shell::{drop_stale_checksums, fault, special_file};
+use super::target::{Target, local_path, local_sources, real, split};
+use super::{attributes, guard, whole_file};
 
 pub(super) fn put(shell: &mut Shell, args: &[OsString]) -> Result<()> {
     let (args, destination) = split(args);
     let target = Target::remote(shell, destination)?;
     if args == ["-"] {
         target.check(shell, 1)?;
-        return write(shell, &mut io::stdin().lock(), &target);
+        return write(shell, &mut io::stdin().lock(), &target, UNLIMITED);
     }
-    let mut sources = Vec::new();
-    shell.each(args, |shell, arg| {
-        let before = sources.len();
-        sources.extend(shell.expand(&local_path(arg).to_os_string())?);
-        match &mut sources[before..] {
-            [] => return Err(fault(arg, MISSING)),
-            [only] if only.status.path == local_path(arg) => only.shown.clone_from(arg),
-            _ => {}
+    let sources = local_sources(shell, args)?;
+    transfer(shell, sources, &target, copy)
+}
+
+pub(super) fn move_from_local(shell: &mut Shell, args: &[OsString]) -> Result<()> {
+    let (args, destination) = split(args);
+    let target = Target::remote(shell, destination)?;
+    let sources = shell.gather(args, |shell, arg| guard::expand_to_remove(shell, arg, local_path))?;
+    transfer(shell, sources, &target, |shell, source, target| {
+        let (from, to) = (&source.shown.display(), &target.path);
+        ensure!(real(&source.status.path) != real(to), "`{from}' to `{to}': are identical");
+        // Links in a directory that is there already could lead back into the source.
+        if source.status.is_dir && target.status.is_some() {
+            return Err(fault(&target.shown, EXISTS));
+        }
+        let failures = shell.failures;
+        copy(shell, source, target)?;
+        if shell.failures == failures {
+            shell.fs.delete(&source.status.path, true)?;
         }
         Ok(())
-    })?;
-    transfer(shell, sources, &target, copy)
+    })
 }
 
 pub(super) fn get(shell: &mut Shell, args: &[OsString]) -> Result<()> {
@@ -121,21 +51,23 @@ pub(super) fn get(shell: &mut Shell, args: &[OsString]) -> Result<()> {
 }
 
 pub(super) fn cp(shell: &mut Shell, args: &[OsString]) -> Result<()> {
-    between_any(shell, args, copy)
-}
-
-pub(super) fn mv(shell: &mut Shell, args: &[OsString]) -> Result<()> {
-    between_any(shell, args, rename)
-}
-
-type Action = fn(&mut Shell, &Item, &Target) -> Result<()>;
-
-fn between_any(shell: &mut Shell, args: &[OsString], action: Action) -> Result<()> {
+    if shell.value("-p").is_some_and(|kept| kept.contains(['a', 'x'])) {
+        bail!("mr cannot keep access control lists (-pa) or extended attributes (-px)");
+    }
     let (args, destination) = split(args);
     let target = Target::remote(shell, destination)?;
     let sources = shell.expand_all(args)?;
-    transfer(shell, sources, &target, action)
+    transfer(shell, sources, &target, copy)
 }
+
+pub(super) fn mv(shell: &mut Shell, args: &[OsString]) -> Result<()> {
+    let (args, destination) = split(args);
+    let target = Target::remote(shell, destination)?;
+    let sources = shell.gather(args, |shell, arg| guard::expand_to_remove(shell, arg, guard::any_path))?;
+    transfer(shell, sources, &target, rename)
+}
+
+type Action = fn(&mut Shell, &Item, &Target) -> Result<()>;
 
 /// Applies `action` to each source and its place at or in `destination`.
 fn transfer(shell: &mut Shell, sources: Vec<Item>, destination: &Target, action: Action) -> Result<()> {
@@ -159,29 +91,22 @@ fn transfer(shell: &mut Shell, sources: Vec<Item>, destination: &Target, action:
     })
 }
 
-/// `path` with the local links in its existing part resolved.
-fn real(path: &Path) -> Path {
-    match (path.to_local().map(std::fs::canonicalize), path.parent()) {
-        (Some(Ok(real)), _) => real.into(),
-        (Some(Err(_)), Some(parent)) => real(&parent).join(path.name()),
-        _ => path.clone(),
-    }
-}
-
 fn copy(shell: &mut Shell, source: &Item, target: &Target) -> Result<()> {
     let reader = (!source.status.is_dir).then(|| shell.open_stream(source)).transpose()?;
-    copy_opened(shell, source, reader, target)
+    copy_opened(shell, source, reader, target, UNLIMITED)
 }
 
-/// Copies a file from its `reader`, or a directory, which has none.
+/// Copies a file from its `reader`, or a directory, which has none. The copy gets no permission beyond `limit`.
 fn copy_opened(
     shell: &mut Shell,
     source: &Item,
     reader: Option<Box<dyn Read + Send>>,
     target: &Target,
+    limit: u32,
 ) -> Result<()> {
+    let allowed = limit & openness::allowed(shell, &source.status, &target.path)?;
     if let Some(mut reader) = reader {
-        write(shell, &mut reader, target)?;
+        write(shell, &mut reader, target, allowed)?;
         if special_file(&target.path).is_some() {
             return Ok(()); // A pipe or device keeps its own attributes.
         }
@@ -189,25 +114,45 @@ fn copy_opened(
         return Err(fault(&target.shown, NOT_DIRECTORY));
     } else {
         let children = shell.children(source)?;
-        shell.fs.mkdirs(&target.path)?;
+        shell.fs.mkdirs_with(&target.path, allowed)?;
+        // A directory that was there may be more open, and then does not shield what goes into it.
+        let limit = if target.is_dir() { openness::behind(allowed) } else { UNLIMITED };
         shell.each(children, |shell, child| {
             let FileStatus { path, is_dir, .. } = &child.status;
             // A pipe that merely lies in the tree is an error, not something to wait for.
             let reader = if *is_dir { None } else { Some(shell.fs.open(path)? as _) };
-            copy_opened(shell, &child, reader, &target.child(shell, &child)?)
+            copy_opened(shell, &child, reader, &target.child(shell, &child)?, limit)
         })?;
     }
-    if shell.has("-p") {
-        shell.fs.copy_attributes(&source.status, &target.path)?;
+    keep_attributes(shell, &source.status, target, limit)
+}
+
+/// Does what `-p` asks for. Only a superuser can give a file away, so owners are kept where that is allowed.
+fn keep_attributes(shell: &Shell, source: &FileStatus, target: &Target, limit: u32) -> Result<()> {
+    let keeps = |letter| shell.value("-p").is_some_and(|kept| kept.is_empty() || kept.contains(letter));
+    let path = &target.path;
+    if keeps('o') {
+        let group = attributes::set_group(shell, path, &shell.group_name(source));
+        let owner = attributes::set_owner(shell, path, &shell.owner_name(source));
+        group.and(owner).unwrap_or_else(|error| log::info!("the owners are not kept: {error:#}"));
+    }
+    if keeps('p') {
+        let same_group = shell.group_name(&shell.fs.status(path)?) == shell.group_name(source);
+        let permissions = openness::for_group(source.permissions & limit, same_group);
+        openness::set_if_any(&shell.fs, path, Change::Permissions(permissions))?;
+    }
+    if keeps('t') {
+        let FileStatus { modified, accessed, .. } = *source;
+        openness::set_if_any(&shell.fs, path, Change::Times { modified, accessed })?;
     }
     Ok(())
 }
 
-fn write(shell: &Shell, reader: &mut dyn Read, target: &Target) -> Result<()> {
+fn write(shell: &Shell, reader: &mut dyn Read, target: &Target, allowed: u32) -> Result<()> {
     match &target.status {
         Some(status) if status.is_dir => Err(fault(&target.shown, IS_DIRECTORY)),
         Some(_) if !shell.has("-f") => Err(fault(&target.shown, EXISTS)),
-        old => whole_file::write(&shell.fs, &target.path, old.is_some(), |file| {
+        old => whole_file::write(&shell.fs, &target.path, old.as_ref(), allowed, |file| {
             io::copy(reader, file)?;
             Ok(())
         }),
@@ -225,33 +170,4 @@ fn rename(shell: &mut Shell, source: &Item, target: &Target) -> Result<()> {
         }
         result => Ok(result.map(|()| drop_stale_checksums(&shell.fs, &target.path))?),
     }
-}
-
-pub(super) fn getmerge(shell: &mut Shell, args: &[OsString]) -> Result<()> {
-    let (args, destination) = split(args);
-    let target = Target::local(shell, destination)?;
-    if target.is_dir() || target.ends_in_slash() {
-        return Err(fault(&target.shown, IS_DIRECTORY));
-    }
-    let mut files = Vec::new();
-    for source in shell.expand_all(args)? {
-        files.extend(if source.status.is_dir { shell.children(&source)? } else { vec![source] });
-    }
-    if shell.failures > 0 {
-        return Ok(());
-    }
-    files.retain(|file| !file.status.is_dir);
-    let real_target = real(&target.path);
-    if files.iter().any(|file| real(&file.status.path) == real_target) {
-        return Err(fault(&target.shown, "Is one of the files to merge"));
-    }
-    whole_file::write(&shell.fs, &target.path, target.status.is_some(), |merged| {
-        for file in &files {
-            let len = io::copy(&mut shell.fs.open(&file.status.path)?, merged)?;
-            if shell.has("-nl") && (len > 0 || !shell.has("-skip-empty-file")) {
-                merged.write_all(b"\n")?;
-            }
-        }
-        Ok(())
-    })
 }

@@ -1,15 +1,18 @@
-//! Commands that print what files hold: `-cat` and `-text`.
+//! Commands that print what files hold: `-cat`, `-text`, `-head` and `-tail`.
 
 use std::ffi::OsString;
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Read, SeekFrom, Write};
+use std::time::Duration;
 
 use anyhow::Result;
-use mr_io::codec::Codec;
 use mr_io::fs::FileSystem;
-use mr_io::{AnyWritable, sequence_file};
 
-use super::shell::{Item, Shell, fault};
+use super::shell::{Item, Shell, fault, number};
+use crate::as_text::{self, UnknownClass};
 use crate::is_closed_pipe;
+
+/// How many bytes `-head` and `-tail` print.
+const EXCERPT: u64 = 1024;
 
 pub(super) fn cat(shell: &mut Shell, args: &[OsString]) -> Result<()> {
     let items = shell.expand_all(args)?;
@@ -22,26 +25,40 @@ pub(super) fn cat(shell: &mut Shell, args: &[OsString]) -> Result<()> {
 pub(super) fn text(shell: &mut Shell, args: &[OsString]) -> Result<()> {
     let items = shell.expand_all(args)?;
     shell.each(items, |shell, item| {
-        let (mut file, mut start) = (open(shell, &item)?, Vec::new());
-        file.by_ref().take(4).read_to_end(&mut start)?;
-        let codec = match start[..] {
-            // The version byte tells a SequenceFile from text that starts with the same letters.
-            [b'S', b'E', b'Q', 0..=8] => return print_records(shell, &item),
-            [b'O', b'b', b'j', 1] => return Err(fault(&item.shown, "Avro files are not supported")),
-            [0x1f, 0x8b, ..] => Some(Codec::Gzip),
-            _ => Codec::from_extension(item.status.path.name()),
-        };
-        let whole = Cursor::new(start).chain(file);
-        let plain = match codec {
-            Some(codec) => codec.reader(whole),
-            None => Ok(Box::new(whole) as _),
-        };
-        let copied = plain.and_then(|mut plain| io::copy(&mut plain, &mut shell.out));
-        match copied.map_err(anyhow::Error::from) {
-            Err(error) if !is_closed_pipe(&error) => Err(fault(&item.shown, error)),
+        let text = as_text::decode(open(shell, &item)?, &shell.fs, &item.status.path, UnknownClass::Refuse);
+        match text.and_then(|mut text| Ok(io::copy(&mut text, &mut shell.out)?)) {
+            Err(error) if !is_closed_pipe(&error) => Err(fault(&item.shown, format_args!("{error:#}"))),
             result => result.map(drop),
         }
     })
+}
+
+pub(super) fn head(shell: &mut Shell, args: &[OsString]) -> Result<()> {
+    let Some(item) = only_file(shell, args)? else { return Ok(()) };
+    io::copy(&mut open(shell, &item)?.take(EXCERPT), &mut shell.out)?;
+    Ok(())
+}
+
+pub(super) fn tail(shell: &mut Shell, args: &[OsString]) -> Result<()> {
+    let pause = Duration::from_millis(number("number of milliseconds", shell.value("-s").unwrap_or("5000"))?);
+    let Some(item) = only_file(shell, args)? else { return Ok(()) };
+    drop(open(shell, &item)?);
+    let mut position = item.status.len.saturating_sub(EXCERPT);
+    loop {
+        let mut file = shell.fs.open(&item.status.path)?;
+        position = file.seek(SeekFrom::Start(position.min(file.size())))?;
+        position += io::copy(&mut file, &mut shell.out)?;
+        if !shell.has("-f") {
+            return Ok(());
+        }
+        shell.out.flush()?;
+        std::thread::sleep(pause);
+    }
+}
+
+fn only_file(shell: &mut Shell, args: &[OsString]) -> Result<Option<Item>> {
+    let mut items = shell.expand_all(args)?;
+    if items.len() > 1 { Err(fault(&args[0], "Too many matches")) } else { Ok(items.pop()) }
 }
 
 /// Refuses the file that standard output goes to, which would grow as fast as it is read.
@@ -53,20 +70,4 @@ fn open(shell: &Shell, item: &Item) -> Result<Box<dyn Read + Send>> {
         return Err(fault(&item.shown, "Is also the output"));
     }
     shell.open_stream(item)
-}
-
-fn print_records(shell: &mut Shell, item: &Item) -> Result<()> {
-    let mut reader = sequence_file::Reader::new(shell.fs.open(&item.status.path)?, &item.status.path)?;
-    let empty = |class| AnyWritable::for_class(class).map_err(|error| fault(&item.shown, error));
-    let (mut key, mut value) = (empty(&reader.header().key_class)?, empty(&reader.header().value_class)?);
-    let mut line = Vec::new();
-    while reader.next(&mut key, &mut value)? {
-        line.clear();
-        key.print_java_string(&mut line);
-        line.push(b'\t');
-        value.print_java_string(&mut line);
-        line.push(b'\n');
-        shell.out.write_all(&line)?;
-    }
-    Ok(())
 }

@@ -1,21 +1,21 @@
-//! Commands that describe files: `-ls`, `-du` and `-test`.
+//! Commands that describe files: `-ls`, `-stat` and `-test`.
 
 use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use mr_io::fs::{Access, FileStatus, Owner};
-use uzers::{Groups, Users, UsersCache};
+use mr_io::fs::{Access, FileStatus};
 
-use super::shell::{Item, Shell};
+use super::shell::{Item, Mistake, Shell};
+use super::sizes::size;
 
 pub(super) fn ls(shell: &mut Shell, args: &[OsString]) -> Result<()> {
-    let mut lister = Lister { names: UsersCache::new(), zone: TimeZone::system(), widths: [3, 0, 0, 10] };
-    let items = expand_or_here(shell, args)?;
+    let mut lister = Lister { zone: TimeZone::system(), widths: [3, 0, 0, 10] };
+    let items = shell.expand_or_here(args)?;
     shell.each(items, |shell, item| {
         if item.status.is_dir && !shell.has("-d") {
             lister.directory(shell, &item)
@@ -25,12 +25,7 @@ pub(super) fn ls(shell: &mut Shell, args: &[OsString]) -> Result<()> {
     })
 }
 
-fn expand_or_here(shell: &mut Shell, args: &[OsString]) -> Result<Vec<Item>> {
-    if args.is_empty() { shell.expand_all(&[".".into()]) } else { shell.expand_all(args) }
-}
-
 struct Lister {
-    names: UsersCache,
     zone: TimeZone,
     /// Of the replication, owner, group and size columns. They only ever grow.
     widths: [usize; 4],
@@ -59,7 +54,7 @@ impl Lister {
     }
 
     fn rows(&mut self, shell: &mut Shell, items: &[Item]) -> Result<()> {
-        let rows: Vec<_> = items.iter().map(|item| self.cells(&item.status)).collect();
+        let rows: Vec<_> = items.iter().map(|item| cells(shell, &item.status)).collect();
         for (width, cell) in (0..4).cycle().zip(rows.iter().flatten()) {
             self.widths[width] = self.widths[width].max(cell.chars().count());
         }
@@ -85,19 +80,11 @@ impl Lister {
             Ok(())
         })
     }
+}
 
-    fn cells(&self, status: &FileStatus) -> [String; 4] {
-        let name = |owner: &Owner, look_up: &dyn Fn(u32) -> Option<OsString>| match owner {
-            Owner::Name(name) => name.clone(),
-            Owner::Id(id) => look_up(*id).map_or(id.to_string(), |name| name.display().to_string()),
-        };
-        [
-            if status.is_dir { "-".to_owned() } else { status.replication.to_string() },
-            name(&status.owner, &|id| Some(self.names.get_user_by_uid(id)?.name().into())),
-            name(&status.group, &|id| Some(self.names.get_group_by_gid(id)?.name().into())),
-            status.len.to_string(),
-        ]
-    }
+fn cells(shell: &Shell, status: &FileStatus) -> [String; 4] {
+    let replication = if status.is_dir { "-".to_owned() } else { status.replication.to_string() };
+    [replication, shell.owner_name(status), shell.group_name(status), status.len.to_string()]
 }
 
 fn time(shell: &Shell, status: &FileStatus) -> SystemTime {
@@ -119,49 +106,40 @@ fn mode(status: &FileStatus) -> String {
     mode
 }
 
-/// With `-h`, such as `2 K` when exact and `2.0 K` when rounded.
-fn size(shell: &Shell, bytes: u64) -> String {
-    if !shell.has("-h") || bytes < 1024 {
-        return bytes.to_string();
-    }
-    let tenths = |power: u32| (u128::from(bytes) * 10 + (1 << (10 * power - 1))) >> (10 * power);
-    let power = (1..6).find(|power| tenths(*power) < 10240).unwrap_or(6);
-    let unit = char::from(b" KMGTPE"[power as usize]);
-    match tenths(power) {
-        tenths if bytes.trailing_zeros() >= 10 * power => format!("{} {unit}", tenths / 10),
-        tenths => format!("{}.{} {unit}", tenths / 10, tenths % 10),
-    }
-}
-
-pub(super) fn du(shell: &mut Shell, args: &[OsString]) -> Result<()> {
-    let mut rows = Vec::new();
-    let items = expand_or_here(shell, args)?;
+pub(super) fn stat(shell: &mut Shell, args: &[OsString]) -> Result<()> {
+    let first = args[0].to_string_lossy();
+    let (format, args) = if first.contains('%') { (&*first, &args[1..]) } else { ("%y", args) };
+    ensure!(!args.is_empty(), Mistake("Not enough arguments: expected 1 but got 0".into()));
+    let items = shell.expand_all(args)?;
     shell.each(items, |shell, item| {
-        let parts = if item.status.is_dir && !shell.has("-s") { shell.children(&item)? } else { vec![item] };
-        shell.each(parts, |shell, part| {
-            let sizes = usage(shell, &part)?.map(|bytes| size(shell, bytes));
-            rows.push((sizes, part.shown));
-            Ok(())
-        })
-    })?;
-    if shell.has("-v") && !rows.is_empty() {
-        let header = ["SIZE", "DISK_SPACE_CONSUMED_WITH_ALL_REPLICAS"].map(String::from);
-        rows.insert(0, (header, "FULL_PATH_NAME".into()));
-    }
-    let [a, b] = [0, 1].map(|at| rows.iter().map(|(sizes, _)| sizes[at].len()).max().unwrap_or(0));
-    rows.iter()
-        .try_for_each(|([len, stored], shown)| shell.print(format_args!("{len:<a$}  {stored:<b$}  "), shown))
+        let (mut line, mut letters) = (OsString::new(), format.chars());
+        while let Some(letter) = letters.next() {
+            match letter {
+                '%' => line.extend(letters.next().map(|letter| fact(shell, &item.status, letter))),
+                _ => line.push(letter.to_string()),
+            }
+        }
+        shell.print("", &line)
+    })
 }
 
-/// The bytes in all files at or below `item`, without and with their replicas.
-fn usage(shell: &Shell, item: &Item) -> Result<[u64; 2]> {
-    let FileStatus { len, replication, is_dir, .. } = item.status;
-    if !is_dir {
-        return Ok([len, len.saturating_mul(replication.max(1).into())]);
-    }
-    shell.children(item)?.iter().try_fold([0u64; 2], |total, child| {
-        let more = usage(shell, child)?;
-        Ok([0, 1].map(|at| total[at].saturating_add(more[at])))
+/// What `%` and `letter` stand for in the format of `-stat`.
+fn fact(shell: &Shell, status: &FileStatus, letter: char) -> OsString {
+    let stamp = |time| Timestamp::try_from(time).unwrap_or_default();
+    let time = stamp(if letter.eq_ignore_ascii_case(&'x') { status.accessed } else { status.modified });
+    OsString::from(match letter {
+        'n' => return status.path.name().to_owned(),
+        'a' => format!("{:o}", status.permissions),
+        'A' => mode(status)[1..].to_owned(),
+        'b' => status.len.to_string(),
+        'F' => if status.is_dir { "directory" } else { "regular file" }.to_owned(),
+        'g' => shell.group_name(status),
+        'o' => status.block_size.to_string(),
+        'r' => status.replication.to_string(),
+        'u' => shell.owner_name(status),
+        'x' | 'y' => time.strftime("%Y-%m-%d %H:%M:%S").to_string(),
+        'X' | 'Y' => time.as_millisecond().to_string(),
+        _ => letter.to_string(),
     })
 }
 

@@ -1,149 +1,34 @@
 //! `mr fs`: the file commands of `hadoop fs`, with its output, messages and exit codes.
 
+mod attributes;
 mod change;
+mod commands;
 mod copy;
 mod display;
+mod find;
+mod guard;
 mod list;
+mod merge;
+mod openness;
+mod remove;
 mod shell;
+mod sizes;
+mod target;
 pub(crate) mod whole_file;
 
 use std::ffi::OsString;
-use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use mr_conf::{Configuration, GenericOptions, closest_name};
-use mr_io::fs::FileSystems;
 
-use crate::{complain, print};
-use shell::Shell;
+use crate::{complain, launcher, print};
+use commands::{COMMANDS, Command, OLD_SPELLINGS, REFUSED};
+pub(crate) use openness::UNLIMITED;
+use shell::{Flags, Mistake, Shell};
 
 /// What `hadoop fs` exits with after a mistake on the command line.
 const USAGE_ERROR: u8 = 255;
-const ANY: usize = usize::MAX;
-
-struct Command {
-    name: &'static str,
-    /// Also the list of accepted flags: every word in it that starts with a dash.
-    usage: &'static str,
-    paths: RangeInclusive<usize>,
-    summary: &'static str,
-    run: fn(&mut Shell, &[OsString]) -> Result<()>,
-}
-
-const PUT_USAGE: &str = "[-f] [-p] [-d] <localsrc> ... <dst>";
-const GET_USAGE: &str = "[-f] [-p] [-ignoreCrc] <src> ... <localdst>";
-
-const COMMANDS: &[Command] = &[
-    Command {
-        name: "cat",
-        usage: "[-ignoreCrc] <src> ...",
-        paths: 1..=ANY,
-        summary: "Print files as they are.",
-        run: display::cat,
-    },
-    Command {
-        name: "copyFromLocal",
-        usage: PUT_USAGE,
-        paths: 1..=ANY,
-        summary: "The same as -put.",
-        run: copy::put,
-    },
-    Command {
-        name: "copyToLocal",
-        usage: GET_USAGE,
-        paths: 1..=ANY,
-        summary: "The same as -get.",
-        run: copy::get,
-    },
-    Command {
-        name: "cp",
-        usage: "[-f] [-p] [-d] <src> ... <dst>",
-        paths: 2..=ANY,
-        summary: "Copy between any file systems. -f replaces files, -p keeps times and permissions.",
-        run: copy::cp,
-    },
-    Command {
-        name: "du",
-        usage: "[-s] [-h] [-v] [-x] [<path> ...]",
-        paths: 0..=ANY,
-        summary: "Show sizes, without and with replicas. -s totals, -h rounds, -v adds a header.",
-        run: list::du,
-    },
-    Command {
-        name: "get",
-        usage: GET_USAGE,
-        paths: 1..=ANY,
-        summary: "Copy to this machine. Flags as for -cp.",
-        run: copy::get,
-    },
-    Command {
-        name: "getmerge",
-        usage: "[-nl] [-skip-empty-file] <src> ... <localdst>",
-        paths: 2..=ANY,
-        summary: "Join files, or a directory's files, into one. -nl ends each with a newline.",
-        run: copy::getmerge,
-    },
-    Command {
-        name: "ls",
-        usage: "[-C] [-d] [-h] [-q] [-R] [-t] [-S] [-r] [-u] [<path> ...]",
-        paths: 0..=ANY,
-        summary: "List. -R recurses, -d shows a directory itself, -C only paths, -h rounds sizes,\n\
-        -q hides control characters, -t and -S sort by time and size, -r reverses,\n\
-        -u uses the time of last access.",
-        run: list::ls,
-    },
-    Command {
-        name: "mkdir",
-        usage: "[-p] <path> ...",
-        paths: 1..=ANY,
-        summary: "Make directories. -p makes parents too, and accepts one that exists.",
-        run: change::mkdir,
-    },
-    Command {
-        name: "mv",
-        usage: "<src> ... <dst>",
-        paths: 2..=ANY,
-        summary: "Move within one file system. Never replaces a file.",
-        run: copy::mv,
-    },
-    Command {
-        name: "put",
-        usage: PUT_USAGE,
-        paths: 1..=ANY,
-        summary: "Copy from this machine; the source - is standard input. Flags as for -cp.",
-        run: copy::put,
-    },
-    Command {
-        name: "rm",
-        usage: "[-f] [-r|-R] [-skipTrash] <src> ...",
-        paths: 1..=ANY,
-        summary: "Delete, or move to the trash if it is on. -r takes directories, -f missing paths.",
-        run: change::rm,
-    },
-    Command {
-        name: "test",
-        usage: "-d|-e|-f|-s|-z|-r|-w <path>",
-        paths: 1..=1,
-        summary: "Exit with 0 if it is a directory, exists, is a file, has data, is empty,\n\
-        can be read or can be written.",
-        run: list::test,
-    },
-    Command {
-        name: "text",
-        usage: "[-ignoreCrc] <src> ...",
-        paths: 1..=ANY,
-        summary: "Print SequenceFiles and compressed files as text.",
-        run: display::text,
-    },
-    Command {
-        name: "touchz",
-        usage: "<path> ...",
-        paths: 1..=ANY,
-        summary: "Make empty files.",
-        run: change::touchz,
-    },
-];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -155,38 +40,62 @@ Examples:
 Paths may be patterns: *, ?, [a-z], {a,b}. Settings: -conf FILE, -D KEY=VALUE, -fs URI.";
 
 pub(crate) fn has_command(word: &str) -> bool {
-    find(word).is_some()
+    named(word).is_some()
 }
 
-fn find(word: &str) -> Option<&'static Command> {
+fn named(word: &str) -> Option<&'static Command> {
     COMMANDS.iter().find(|command| command.name == word.trim_start_matches('-'))
 }
 
 pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
-    let (fs, args) = apply_generic_options(args)?;
-    let Some((word, args)) = args.split_first() else { return usage_error(help()) };
-    let word = word.to_string_lossy();
-    if ["-help", "--help", "-h", "-usage"].contains(&&*word) {
-        let topic = args.first().and_then(|topic| find(&topic.to_string_lossy()));
-        return print(topic.map_or_else(help, Command::help));
+    let (conf, mut args) = apply_generic_options(args)?;
+    if args.is_empty() {
+        return usage_error(help());
     }
-    let Some(command) = find(&word).filter(|command| word == format!("-{}", command.name)) else {
-        let hint = match closest_name(&word, COMMANDS.iter().map(|command| command.name)) {
-            Some(name) => format!("Did you mean -{name}?"),
-            None => "`mr fs -help` lists the commands.".to_owned(),
+    let typed = args.remove(0).to_string_lossy().into_owned();
+    if ["-help", "--help", "-h", "-usage"].contains(&&*typed) {
+        return match args.first().map(|topic| topic.to_string_lossy()) {
+            None => print(help()),
+            Some(topic) => named(&topic).map_or_else(|| unknown(&topic), |command| print(command.help())),
         };
-        return usage_error(format!("{word}: Unknown command\n{hint}"));
+    }
+    let mut word = typed.clone();
+    if let Some((old, name, flag)) = OLD_SPELLINGS.into_iter().find(|(old, ..)| *old == word) {
+        let dash = if name == "rm" { "-" } else { "" };
+        complain(format_args!("{}: DEPRECATED: Please use '{dash}{name} {flag}' instead.", &old[1..]));
+        word = format!("-{name}");
+        args.insert(0, flag.into());
+    }
+    let Some(command) = named(&word).filter(|command| word == format!("-{}", command.name)) else {
+        return unknown(&word);
     };
     if args.first().is_some_and(|first| first == "--help" || first == "-help") {
         return print(command.help());
     }
-    match command.parse(args) {
-        Ok((flags, paths)) => Shell::new(command.name, flags, fs).run(command.run, paths),
-        Err(mistake) => usage_error(format!("{word}: {mistake}\nUsage: mr fs {word} {}", command.usage)),
+    let outcome = command
+        .parse(&args)
+        .and_then(|(flags, operands)| Shell::new(&typed[1..], flags, conf)?.run(command.run, operands));
+    match outcome {
+        Err(error) if error.is::<Mistake>() => {
+            usage_error(format!("{typed}: {error}\nUsage: mr fs {word} {}", command.usage))
+        }
+        outcome => outcome,
     }
 }
 
-fn apply_generic_options(args: Vec<OsString>) -> Result<(FileSystems, Vec<OsString>)> {
+fn unknown(word: &str) -> Result<ExitCode> {
+    if let Some((lack, _)) = REFUSED.iter().find(|(_, names)| names.contains(&word)) {
+        launcher::hand_to_hadoop()?;
+        return usage_error(format!("{word}: Not supported: mr has no {lack}"));
+    }
+    let hint = match closest_name(word, COMMANDS.iter().map(|command| command.name)) {
+        Some(name) => format!("Did you mean -{name}?"),
+        None => "`mr fs -help` lists the commands.".to_owned(),
+    };
+    usage_error(format!("{word}: Unknown command\n{hint}"))
+}
+
+fn apply_generic_options(args: Vec<OsString>) -> Result<(Configuration, Vec<OsString>)> {
     // The parser takes text, so a name that is not UTF-8 passes through it as a NUL, which no
     // argument can hold.
     let text = args.iter().map(|arg| arg.to_str().unwrap_or("\0"));
@@ -196,7 +105,7 @@ fn apply_generic_options(args: Vec<OsString>) -> Result<(FileSystems, Vec<OsStri
     let restore = |arg: String| if arg == "\0" { bytes.next() } else { Some(arg.into()) };
     let rest = rest.into_iter().filter_map(restore).collect();
     ensure!(bytes.next().is_none(), "the value of a generic option must be UTF-8");
-    Ok((FileSystems::new(conf.expanded()?), rest))
+    Ok((conf, rest))
 }
 
 fn usage_error(message: String) -> Result<ExitCode> {
@@ -219,28 +128,42 @@ impl Command {
         format!("-{} {}\n    {}", self.name, self.usage, self.summary.replace('\n', "\n    "))
     }
 
-    /// Splits the leading flags from the paths.
-    fn parse<'a>(&self, mut args: &'a [OsString]) -> Result<(Vec<&'static str>, &'a [OsString])> {
-        let mut flags = Vec::new();
+    /// Splits the leading flags from the operands.
+    fn parse<'a>(&self, mut args: &'a [OsString]) -> Result<(Flags, &'a [OsString])> {
+        let mut flags = Flags::new();
         while let Some((arg, rest)) = args.split_first()
             && let [b'-', _, ..] = arg.as_encoded_bytes()
         {
-            args = rest;
-            match self.usage.split([' ', '[', ']', '|']).find(|flag| arg == flag) {
-                Some(flag) if flags.contains(&flag) => {}
-                Some(flag) => flags.push(flag),
-                None if arg == "--" => break,
-                None => bail!("Illegal option {}", arg.display()),
+            let arg = arg.to_string_lossy();
+            let kept = arg.strip_prefix("-p").filter(|kept| kept.chars().all(|c| "topax".contains(c)));
+            match self.usage.split([' ', '[', ']', '|']).find(|flag| arg == *flag) {
+                Some(flag) if self.usage.contains(&format!("[{flag} <")) => {
+                    let Some(value) = rest.first() else { bail!(Mistake(format!("{flag} needs a value"))) };
+                    flags.insert(flag, value.to_string_lossy().into_owned());
+                    args = rest;
+                }
+                Some(flag) => drop(flags.insert(flag, String::new())),
+                None if arg == "--" => {
+                    args = rest;
+                    break;
+                }
+                None => match (self.name, kept) {
+                    ("cp", Some(kept)) => drop(flags.insert("-p", kept.to_owned())),
+                    // A mode such as `-w`, or an expression.
+                    ("chmod" | "find", _) => break,
+                    _ => bail!(Mistake(format!("Illegal option {arg}"))),
+                },
             }
+            args = &args[1..];
         }
-        let (least, most, given) = (*self.paths.start(), *self.paths.end(), args.len());
-        match (self.name, flags.len()) {
-            _ if given < least => bail!("Not enough arguments: expected {least} but got {given}"),
-            _ if given > most => bail!("Too many arguments: expected {most} but got {given}"),
-            _ if args.iter().any(|arg| arg.is_empty()) => bail!("A path is empty"),
-            ("test", 0) => bail!("No test flag given"),
-            ("test", 2..) => bail!("Only one test flag is allowed"),
-            _ => Ok((flags, args)),
-        }
+        let (least, most, given) = (*self.operands.start(), *self.operands.end(), args.len());
+        bail!(Mistake(match (self.name, flags.len()) {
+            _ if given < least => format!("Not enough arguments: expected {least} but got {given}"),
+            _ if given > most => format!("Too many arguments: expected {most} but got {given}"),
+            _ if args.iter().any(|arg| arg.is_empty()) => "A path is empty".to_owned(),
+            ("test", 0) => "No test flag given".to_owned(),
+            ("test", 2..) => "Only one test flag is allowed".to_owned(),
+            _ => return Ok((flags, args)),
+        }))
     }
 }

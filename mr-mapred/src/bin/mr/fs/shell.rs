@@ -1,5 +1,6 @@
 //! What every file command shares: finding its paths, printing, and carrying on after an error.
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::fs::File;
@@ -8,7 +9,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 
 use anyhow::{Error, Result, anyhow};
-use mr_io::fs::{FileStatus, FileSystem, FileSystems, Path, glob, is_missing};
+use mr_conf::Configuration;
+use mr_io::fs::{FileStatus, FileSystem, FileSystems, Owner, Path, glob, is_missing};
+use uzers::{Groups, Users, UsersCache};
 
 use crate::{complain, is_closed_pipe};
 
@@ -19,11 +22,26 @@ pub(super) const EXISTS: &str = "File exists";
 pub(super) const IS_DIRECTORY: &str = "Is a directory";
 pub(super) const NOT_DIRECTORY: &str = "Is not a directory";
 
+/// The flags given, each with its value or empty text.
+pub(super) type Flags = HashMap<&'static str, String>;
+
+/// A wrong command line, which ends the command with its usage.
+#[derive(Debug)]
+pub(super) struct Mistake(pub(super) String);
+
+impl Display for Mistake {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 /// One run of one command.
 pub(super) struct Shell {
-    name: &'static str,
-    flags: Vec<&'static str>,
+    name: String,
+    flags: Flags,
+    pub(super) conf: Configuration,
     pub(super) fs: FileSystems,
+    pub(super) accounts: UsersCache,
     pub(super) out: BufWriter<StdoutLock<'static>>,
     pub(super) failures: usize,
 }
@@ -36,31 +54,37 @@ pub(super) struct Item {
 }
 
 impl Shell {
-    pub(super) fn new(name: &'static str, flags: Vec<&'static str>, fs: FileSystems) -> Self {
+    pub(super) fn new(name: &str, flags: Flags, conf: Configuration) -> Result<Self> {
         let out = BufWriter::with_capacity(BUFFER_SIZE, io::stdout().lock());
-        Self { name, flags, fs, out, failures: 0 }
+        let fs = FileSystems::new(conf.expanded()?);
+        Ok(Self { name: name.to_owned(), flags, conf, fs, accounts: UsersCache::new(), out, failures: 0 })
     }
 
     pub(super) fn run(
         mut self,
         command: fn(&mut Self, &[OsString]) -> Result<()>,
-        paths: &[OsString],
+        operands: &[OsString],
     ) -> Result<ExitCode> {
-        // What `attempt` passes on is a closed pipe, which ends the command quietly.
-        let _ = self.attempt(|shell| command(shell, paths).and_then(|()| Ok(shell.out.flush()?)));
-        Ok(if self.failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        match self.attempt(|shell| command(shell, operands).and_then(|()| Ok(shell.out.flush()?))) {
+            Err(error) if !is_closed_pipe(&error) => Err(error),
+            _ => Ok(if self.failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
+        }
     }
 
     pub(super) fn has(&self, flag: &str) -> bool {
-        self.flags.contains(&flag)
+        self.flags.contains_key(flag)
+    }
+
+    pub(super) fn value(&self, flag: &str) -> Option<&str> {
+        self.flags.get(flag).map(String::as_str)
     }
 
     /// Runs `step` and reports its error, so that the command can go on to the next path.
     pub(super) fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         match step(self) {
-            Err(error) if !is_closed_pipe(&error) => {
+            Err(error) if !is_closed_pipe(&error) && !error.is::<Mistake>() => {
                 self.failures += 1;
-                let _ = self.out.flush(); // Keeps the order on a terminal.
+                self.flush_report(); // Keeps the order on a terminal.
                 complain(format_args!("{}: {error:#}", self.name));
                 Ok(())
             }
@@ -70,18 +94,44 @@ impl Shell {
 
     /// Everything the arguments name. One that names nothing is reported.
     pub(super) fn expand_all(&mut self, args: &[OsString]) -> Result<Vec<Item>> {
+        self.gather(args, Self::expand)
+    }
+
+    /// Like [`Self::expand_all`], with `.` for no arguments.
+    pub(super) fn expand_or_here(&mut self, args: &[OsString]) -> Result<Vec<Item>> {
+        if args.is_empty() { self.expand_all(&[".".into()]) } else { self.expand_all(args) }
+    }
+
+    /// What `expand` finds for each argument. One that names nothing is reported.
+    pub(super) fn gather(
+        &mut self,
+        args: &[OsString],
+        expand: impl Fn(&Self, &OsStr) -> Result<Vec<Item>>,
+    ) -> Result<Vec<Item>> {
         let mut items = Vec::new();
-        for arg in args {
-            self.attempt(|shell| {
-                let found = shell.expand(arg)?;
-                if found.is_empty() {
-                    return Err(fault(arg, MISSING));
-                }
-                items.extend(found);
-                Ok(())
-            })?;
-        }
+        self.each(args, |shell, arg| {
+            let found = expand(shell, arg)?;
+            if found.is_empty() {
+                return Err(fault(arg, MISSING));
+            }
+            items.extend(found);
+            Ok(())
+        })?;
         Ok(items)
+    }
+
+    /// Calls `step` on `item` and on all below it. Links inside the tree are neither followed nor visited.
+    pub(super) fn walk(
+        &mut self,
+        item: &Item,
+        step: &mut dyn FnMut(&mut Self, &Item) -> Result<()>,
+    ) -> Result<()> {
+        self.attempt(|shell| step(shell, item))?;
+        if !item.status.is_dir {
+            return Ok(());
+        }
+        let children = self.children(item)?.into_iter().filter(|child| !child.status.is_symlink);
+        self.each(children, |shell, child| shell.walk(&child, step))
     }
 
     /// Calls `step` on each item, carrying on after errors.
@@ -154,12 +204,46 @@ impl Shell {
         }
     }
 
+    pub(super) fn owner_name(&self, status: &FileStatus) -> String {
+        account_name(&status.owner, |id| Some(self.accounts.get_user_by_uid(id)?.name().into()))
+    }
+
+    pub(super) fn group_name(&self, status: &FileStatus) -> String {
+        account_name(&status.group, |id| Some(self.accounts.get_group_by_gid(id)?.name().into()))
+    }
+
+    /// Tells of a change that is made. Whether anyone reads that must not decide how much is changed.
+    pub(super) fn report(&mut self, start: impl Display, path: &OsStr) {
+        if let Err(error) = self.print(start, path) {
+            log::debug!("cannot print a report: {error}");
+        }
+    }
+
+    fn flush_report(&mut self) {
+        if let Err(error) = self.out.flush() {
+            log::debug!("cannot print a report: {error}");
+        }
+    }
+
     /// Prints a line that ends in a path, whose bytes are left as they are.
     pub(super) fn print(&mut self, start: impl Display, path: &OsStr) -> Result<()> {
         write!(self.out, "{start}")?;
         self.out.write_all(path.as_bytes())?;
         Ok(self.out.write_all(b"\n")?)
     }
+}
+
+fn account_name(account: &Owner, look_up: impl Fn(u32) -> Option<OsString>) -> String {
+    match account {
+        Owner::Name(name) => name.clone(),
+        Owner::Id(id) => look_up(*id).map_or(id.to_string(), |name| name.display().to_string()),
+    }
+}
+
+/// A number on the command line.
+pub(super) fn number<T: std::str::FromStr>(what: &str, text: impl AsRef<OsStr>) -> Result<T> {
+    let text = text.as_ref().to_string_lossy();
+    text.parse().map_err(|_| anyhow!(Mistake(format!("{text:?} is not a valid {what}"))))
 }
 
 /// An error about a path, quoted as Hadoop quotes it.
@@ -181,8 +265,10 @@ pub(super) fn special_file(path: &Path) -> Option<&std::path::Path> {
 pub(super) fn drop_stale_checksums(fs: &FileSystems, path: &Path) {
     let name: OsString = [".".as_ref(), path.name(), ".crc".as_ref()].into_iter().collect();
     let checksums = path.join("..").join(name);
-    if is_checksum(&checksums) {
-        let _the_file_itself_is_in_place = fs.delete(&checksums, false);
+    if is_checksum(&checksums)
+        && let Err(error) = fs.delete(&checksums, false)
+    {
+        log::warn!("stale checksums remain: {error}");
     }
 }
 

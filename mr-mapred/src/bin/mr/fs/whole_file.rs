@@ -6,60 +6,62 @@ use std::io::{self, BufWriter, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
-use mr_io::fs::{FileSystem, FileSystems, Path};
+use mr_io::fs::{FileStatus, FileSystem, FileSystems, Path};
 use parking_lot::Mutex;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::shell::{BUFFER_SIZE, drop_stale_checksums, special_file};
+use super::target::real;
+use super::{guard, openness};
 
 /// Makes `target` hold what `fill` writes or, on any failure, leaves it as it was.
+///
+/// `old` is the file to replace, if there is one. At no time has the new one a permission beyond `allowed`.
 pub(crate) fn write(
     fs: &FileSystems,
     target: &Path,
-    overwrite: bool,
+    old: Option<&FileStatus>,
+    allowed: u32,
     fill: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> Result<()>,
 ) -> Result<()> {
     let fill = |file: &mut dyn Write| {
         let mut buffered = BufWriter::with_capacity(BUFFER_SIZE, file);
         fill(&mut buffered).and_then(|()| Ok(buffered.flush()?))
     };
-    let (mut target, mut permissions) = (target.clone(), None);
-    if overwrite
-        && let Some(local) = target.to_local()
-        && let Ok(old) = local.metadata()
-    {
+    let mut target = target.clone();
+    if let Some(old) = old {
         // A rename would put a plain file in the place of a pipe, a device or a link.
-        if special_file(&target).is_some() {
-            return fill(&mut File::options().append(true).open(local).context(target.clone())?);
+        if let Some(special) = special_file(&target) {
+            return fill(&mut File::options().append(true).open(special).context(target.clone())?);
         }
-        (target, permissions) = (local.canonicalize()?.into(), Some(old.permissions()));
+        guard::check_writable(fs, old)?;
+        target = real(&target);
     }
 
     let partial = target.join(format!("../.{:016x}._COPYING_", RandomState::new().hash_one(&target)));
     watch_signals(fs)?;
-    let mut file = fs.create(UNFINISHED.lock().insert(partial.clone()))?;
+    let at_first = if old.is_some() { 0o600 } else { allowed & 0o666 };
+    let mut file = fs.create_with(UNFINISHED.lock().insert(partial.clone()), at_first)?;
     let publish = || {
-        if let Some(permissions) = permissions {
-            std::fs::set_permissions(partial.path(), permissions).context(partial.clone())?;
-        }
         fill(&mut file)?;
         file.finish()?;
-        if overwrite {
-            fs.replace(&partial, &target)?
-        } else {
-            fs.rename(&partial, &target)?
-        }
-        Ok(())
+        let Some(old) = old else { return Ok(fs.rename(&partial, &target)?) };
+        openness::inherit(fs, &partial, old, allowed)?;
+        Ok(fs.replace(&partial, &target)?)
     };
     let result: Result<()> = publish();
     if result.is_err() {
-        let _ = fs.delete(&partial, false);
+        discard(fs, &partial);
     } else {
         drop_stale_checksums(fs, &target);
     }
     *UNFINISHED.lock() = None;
     result
+}
+
+fn discard(fs: &FileSystems, partial: &Path) {
+    fs.delete(partial, false).unwrap_or_else(|error| log::warn!("an unfinished copy may remain: {error}"));
 }
 
 /// The file that Ctrl-C or `kill` must not leave behind.
@@ -75,9 +77,11 @@ fn watch_signals(fs: &FileSystems) -> io::Result<()> {
         for signal in &mut signals {
             let unfinished = UNFINISHED.lock();
             if let Some(path) = &*unfinished {
-                let _ = fs.delete(path, false);
+                discard(&fs, path);
             }
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            if let Err(error) = signal_hook::low_level::emulate_default_handler(signal) {
+                log::error!("cannot end on signal {signal}: {error}");
+            }
         }
     });
     Ok(())

@@ -12,66 +12,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use mr_io::codec::Codec;
 use sha2::{Digest, Sha256};
 
-/// A working directory, which is also the home directory, holding `in/{a,b,sub/c}`.
-struct Folder(tempfile::TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        folder.write("in/a", "one\n");
-        folder.write("in/b", "two");
-        folder.write("in/sub/c", "three\n");
-        folder.write("in/.a.crc", "crc\0");
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(name)
-    }
-
-    fn write(&self, name: &str, data: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), data).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    fn names(&self, directory: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(directory)).unwrap();
-        let mut names: Vec<_> = entries.map(|e| e.unwrap().file_name().display().to_string()).collect();
-        names.sort();
-        names
-    }
-
-    /// `mr` with the words of `line`, in which `$CWD` is this folder.
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mr"));
-        let words = line.split_whitespace().map(|word| word.replace("$CWD", &self.cwd()));
-        command.args(words).current_dir(self.path("")).env_clear();
-        command.env("HOME", self.cwd()).env("TZ", "UTC");
-        command
-    }
-
-    fn cwd(&self) -> String {
-        self.0.path().canonicalize().unwrap().display().to_string()
-    }
-
-    /// The exit code, standard output and standard error.
-    fn run(&self, line: &str) -> (i32, String, String) {
-        let output = self.command(line).output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(&self.cwd(), "$CWD");
-        (output.status.code().unwrap(), text(&output.stdout), text(&output.stderr))
-    }
-
-    #[track_caller]
-    fn ok(&self, line: &str) -> String {
-        let (code, out, err) = self.run(line);
-        assert_eq!((code, &*err), (0, ""), "{line}");
-        out
-    }
-}
+use super::Folder;
 
 #[test]
 fn help_version_and_slips() {
@@ -324,7 +265,7 @@ fn rm_uses_the_trash_when_it_is_on() {
     assert_eq!(folder.read(&format!("{trashed}/a")), "one\n");
     assert_eq!(folder.names(&trashed).len(), 2);
     assert_eq!(folder.path(".Trash").metadata().unwrap().permissions().mode() & 0o777, 0o700);
-    assert!(rm("-r .").2.contains("as it contains the trash. Consider using -skipTrash"));
+    assert!(rm("-r $CWD").2.contains("as it contains the trash. Consider using -skipTrash"));
     assert_eq!(rm("-r .Trash").1, "Deleted .Trash\n");
     assert_eq!(folder.run("fs -D fs.trash.interval=1h -rm -r in").0, 1);
     assert_eq!(folder.ok("fs -rm -R -f -skipTrash nope in"), "Deleted in\n");
