@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 use mr_conf::Configuration;
 use mr_io::Writable;
 use mr_mapreduce::input::{MultipleInputs, TextInputFormat};
@@ -24,12 +24,13 @@ const REDUCES: &str = "mapreduce.job.reduces";
 pub struct JobConf {
     conf: Configuration,
     stages: Option<Job>,
+    task: Option<Task>,
 }
 
 impl JobConf {
     /// A job with a copy of `conf`.
     pub fn new(conf: &Configuration) -> Self {
-        Self { conf: conf.clone(), stages: None }
+        Self { conf: conf.clone(), stages: None, task: None }
     }
 
     /// Calls a function that builds a job, and remembers which it was.
@@ -80,12 +81,22 @@ impl JobConf {
         self.set(REDUCES, count);
     }
 
+    /// The running task, in `configure`. It has the side files, and serves `SideData::get`.
+    pub fn task(&self) -> Result<&Task> {
+        self.task.as_ref().context("only the JobConf that `configure` is given belongs to a task")
+    }
+
+    /// In `configure`, the local copy of a file given with `-files`, or the folder of one given with `-archives`.
+    pub fn cache_file(&self, name: &str) -> Result<&std::path::Path> {
+        self.task()?.cache_file(name)
+    }
+
     pub(crate) fn of_job(job: Job) -> Self {
-        Self { conf: job.conf().clone(), stages: Some(job) }
+        Self { conf: job.conf().clone(), stages: Some(job), task: None }
     }
 
     pub(crate) fn of_task(task: &Task) -> Self {
-        Self { conf: task.task_conf(), stages: None }
+        Self { conf: task.task_conf(), stages: None, task: Some(task.clone()) }
     }
 
     /// A job that names a JobTracker is meant for a cluster, and must not quietly run here instead.

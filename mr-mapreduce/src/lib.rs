@@ -27,7 +27,7 @@ pub mod prelude;
 pub use anyhow::{Error, Result};
 pub use api::{
     BoxedMapper, BoxedReducer, Combiner, Context, Datum, Fold, HashPartitioner, Mapper, Partitioner, PerTask,
-    Reducer, Values, fold_fn, hash_partition, map_fn, reduce_fn,
+    Reducer, SideData, Values, fold_fn, hash_partition, map_fn, reduce_fn,
 };
 pub use base::{
     AttemptReport, ClusterMetrics, Counter, CounterEnum, CounterGroup, CounterName, Counters,

@@ -85,7 +85,7 @@ fn ship(conf: &mut Configuration, word: &str) -> Result<String> {
     }
     if !ships(conf, &name) {
         let path = script.to_string_lossy().replace('#', "%23");
-        add_cache_file(conf, &format!("file:{path}#{}", utf8_percent_encode(&name, RESERVED)));
+        add_cache_file(conf, format!("file:{path}#{}", utf8_percent_encode(&name, RESERVED)));
     }
     Ok(if word.contains('/') { format!("./{name}") } else { name })
 }

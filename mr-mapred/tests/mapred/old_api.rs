@@ -123,13 +123,13 @@ impl Reducer<Text, IntWritable> for Add {
     }
 }
 
-/// Sends the key that `alone` names to the last reducer, and the others to the first.
+/// Sends the key in the side file `alone` to the last reducer, and the others to the first.
 #[derive(Clone, Default)]
 struct Alone(String);
 
 impl Partitioner<Text, IntWritable> for Alone {
     fn configure(&mut self, conf: &JobConf) -> Result<()> {
-        self.0 = conf.require("alone")?;
+        self.0 = std::fs::read_to_string(conf.cache_file("alone")?)?;
         Ok(())
     }
 
@@ -156,7 +156,8 @@ fn a_job_of_old_parts_runs() -> Result<()> {
     assert!(failed.wait_for_completion().is_err() && failed.is_complete() && !failed.is_successful());
     assert!(failed.failure_info().is_some_and(|cause| cause.contains("alone")));
 
-    job.set("alone", "odd");
+    std::fs::write(folder.path().join("alone"), "odd")?;
+    mr_mapreduce::add_cache_file(&mut job, folder.path().join("alone"));
     let running = client.submit_job(&job)?;
     running.wait_for_completion()?;
     let part = |name| std::fs::read_to_string(folder.path().join("out").join(name));

@@ -10,6 +10,7 @@ mod output;
 mod partitioner;
 mod per_task;
 mod reducer;
+mod side_data;
 mod tally;
 mod values;
 
@@ -25,6 +26,7 @@ pub use output::{OutputFormat, RecordWriter};
 pub use partitioner::{HashPartitioner, Partitioner, hash_partition};
 pub use per_task::PerTask;
 pub use reducer::{Combiner, Fold, Reducer, fold_fn, reduce_fn};
+pub use side_data::SideData;
 pub use tally::Tally;
 pub(crate) use values::Grouping;
 pub use values::Values;

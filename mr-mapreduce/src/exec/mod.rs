@@ -2,6 +2,7 @@
 
 mod assignment;
 mod builder;
+mod closures;
 mod collector;
 mod combine;
 mod encoder;

@@ -33,10 +33,12 @@ pub(crate) struct Registered {
 
 impl Registered {
     pub(crate) fn new<F: JobFn<J>, J: IntoJob>(function: F) -> Self {
-        Self {
-            function: identity::<F>(),
-            build: Box::new(move |conf: &Configuration| function(conf)?.into_job()),
-        }
+        Self::of::<F>(move |conf: &Configuration| function(conf)?.into_job())
+    }
+
+    /// Stands for the function `F`, whose jobs `build` makes.
+    pub(crate) fn of<F: 'static>(build: impl JobFn<Job>) -> Self {
+        Self { function: identity::<F>(), build: Box::new(build) }
     }
 }
 
@@ -45,7 +47,8 @@ fn identity<F: 'static>() -> TypeId {
     const {
         assert!(
             size_of::<F>() == 0,
-            "a job function cannot capture variables, as other processes call it too: pass them in the Configuration"
+            "other processes find this function by its type, so give it by name: not as a function pointer, nor as a \
+             closure that captures variables, which belong in the Configuration"
         );
     }
     TypeId::of::<F>()
@@ -90,7 +93,7 @@ impl Recipe {
         let function =
             functions.iter().position(|known| known.function == origin.function).with_context(|| {
                 format!(
-                    "this job can only run on threads until main gives {} to Application::job",
+                    "this job can only run on threads until main gives {} to Application::job or ::pipeline",
                     origin.name
                 )
             })?;

@@ -1,14 +1,17 @@
 //! A program's entry point.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use mr_conf::{Configuration, Program, ProgramDriver, Usage};
 
 use super::processes::{TASK_FLAG, serve};
 use super::shutdown;
-use crate::exec::{IntoJob, JobFn, Registered, register};
+use crate::commit::set_output_path;
+use crate::exec::{IntoJob, Job, JobFn, Registered, register};
+use crate::library::input::add_input_path;
 
 /// The whole of a program's `main`: it names the job functions, then runs the driver.
 ///
@@ -48,9 +51,43 @@ impl Application {
     }
 
     /// Lets tasks of the jobs that [`Job::from_fn`](crate::Job::from_fn) makes with `function` run in other processes.
-    pub fn job<J: IntoJob>(mut self, function: impl JobFn<J>) -> Self {
-        self.jobs.push(Registered::new(function));
+    pub fn job<J: IntoJob>(self, function: impl JobFn<J>) -> Self {
+        self.register(Registered::new(function))
+    }
+
+    pub(crate) fn register(mut self, function: Registered) -> Self {
+        self.jobs.push(function);
         self
+    }
+
+    /// The whole of a program `NAME IN... OUT` that runs one job.
+    ///
+    /// ```no_run
+    /// use mr_mapreduce::prelude::*;
+    ///
+    /// fn main() -> std::process::ExitCode {
+    ///     Application::new().run_job(|conf: &Configuration| {
+    ///         let words = Job::builder(conf, "word count").input(TextInputFormat).mapper(TokenCounter);
+    ///         words.combiner(Sum).reducer(Sum).output(TextOutputFormat).build()
+    ///     })
+    /// }
+    /// ```
+    pub fn run_job<J: IntoJob>(self, function: impl JobFn<J> + Copy) -> ExitCode {
+        self.job(function)
+            .run_on_paths(|conf| Job::from_fn(function, conf)?.wait_for_completion(true).map(drop))
+    }
+
+    pub(crate) fn run_on_paths(self, run: impl Fn(&Configuration) -> Result<()>) -> ExitCode {
+        self.run(|mut conf: Configuration, args: &[String]| {
+            let Some((output, inputs @ [_, ..])) = args.split_last() else {
+                let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+                let usage = format!("{} IN... OUT", program.file_name().unwrap_or_default().display());
+                bail!(Usage::new("give at least one input and an output", usage));
+            };
+            inputs.iter().for_each(|input| add_input_path(&mut conf, input));
+            set_output_path(&mut conf, output);
+            run(&conf)
+        })
     }
 
     /// Runs a `Tool`, or a function of the settings and the arguments that the generic options leave.

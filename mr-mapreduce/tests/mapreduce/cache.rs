@@ -38,7 +38,7 @@ impl Setup {
     fn with_archive(name: &str, data: &[u8]) -> Self {
         let mut setup = Self::new();
         let uri = setup.write(name, data);
-        add_cache_archive(&mut setup.conf, &format!("{uri}#lib"));
+        add_cache_archive(&mut setup.conf, format!("{uri}#lib"));
         setup
     }
 

@@ -4,6 +4,7 @@ mod any_cut;
 mod batched_records;
 mod binary_formats;
 mod cache;
+mod closures;
 mod composed;
 mod composed_inputs;
 mod counters;

@@ -16,6 +16,6 @@ pub use inverse::Inverse;
 pub use key_fields::{KeyFieldBasedComparator, KeyFieldBasedPartitioner};
 pub use multithreaded::MultithreadedMapper;
 pub use regex::RegexMapper;
-pub use token_counter::TokenCounter;
+pub use token_counter::{TokenCounter, TokenCounterOf};
 
 pub use crate::api::Identity;

@@ -1,7 +1,9 @@
 //! The mapper of a word count.
 
+use std::marker::PhantomData;
+
 use anyhow::Result;
-use mr_io::{LongWritable, Text};
+use mr_io::{LongWritable, Text, Writable};
 
 use crate::api::{Context, Mapper};
 
@@ -9,6 +11,27 @@ use crate::api::{Context, Mapper};
 #[derive(Clone, Copy, Debug, Default)]
 #[doc(alias = "TokenCounterMapper", alias = "TokenCountMapper")]
 pub struct TokenCounter;
+
+impl TokenCounter {
+    /// The same with counts of another type, such as `i64` or `IntWritable`.
+    pub fn of<V: Writable + From<i32>>() -> TokenCounterOf<V> {
+        TokenCounterOf(PhantomData)
+    }
+}
+
+/// From [`TokenCounter::of`].
+#[derive(Clone, Copy, Debug)]
+pub struct TokenCounterOf<V>(PhantomData<V>);
+
+impl<K, V: Writable + From<i32>> Mapper<K, Text> for TokenCounterOf<V> {
+    type KeyOut = Text;
+    type ValueOut = V;
+
+    #[inline]
+    fn map(&mut self, _: &K, line: &Text, cx: &mut Context<Text, V>) -> Result<()> {
+        line.words().try_for_each(|word| cx.write(word, V::from(1)))
+    }
+}
 
 impl<K> Mapper<K, Text> for TokenCounter {
     type KeyOut = Text;

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::str::Utf8Chunk;
 
 use anyhow::{Context, Result, bail, ensure};
 use mr_conf::Configuration;
 use mr_io::fs::{FileStatus, FileSystem, Path, is_missing};
-use percent_encoding::percent_decode_str;
+use percent_encoding::{CONTROLS, percent_decode_str, percent_encode};
 
 const FILES: &str = "mapreduce.job.cache.files";
 const ARCHIVES: &str = "mapreduce.job.cache.archives";
@@ -18,19 +19,23 @@ pub(super) const KEYS: [(&str, bool); 4] =
 /// Adds a file or directory to the job's side files.
 ///
 /// `uri` is a path or URI and may end in `#name`. Unless it exists as typed, `%20` and the like are decoded.
-pub fn add_cache_file(conf: &mut Configuration, uri: &str) {
-    append(conf, FILES, uri);
+pub fn add_cache_file(conf: &mut Configuration, uri: impl Into<Path>) {
+    append(conf, FILES, &uri.into());
 }
 
 /// Adds an archive to unpack into the job's side files.
 ///
 /// `uri` is as for [`add_cache_file`].
-pub fn add_cache_archive(conf: &mut Configuration, uri: &str) {
-    append(conf, ARCHIVES, uri);
+pub fn add_cache_archive(conf: &mut Configuration, uri: impl Into<Path>) {
+    append(conf, ARCHIVES, &uri.into());
 }
 
-fn append(conf: &mut Configuration, key: &str, uri: &str) {
-    conf.append(key, &uri.replace(',', "%2C"));
+fn append(conf: &mut Configuration, key: &str, uri: &Path) {
+    let escape = |chunk: Utf8Chunk| {
+        format!("{}{}", chunk.valid().replace(',', "%2C"), percent_encode(chunk.invalid(), CONTROLS))
+    };
+    let uri: String = uri.to_os_string().as_bytes().utf8_chunks().map(escape).collect();
+    conf.append(key, &uri);
 }
 
 #[derive(Debug)]

@@ -60,11 +60,17 @@ impl<K: Writable, V: Writable> MultipleOutputs<K, V> {
                 "an output's name must be letters and digits other than \"part\", not {name:?}"
             ))
         );
-        Ok(Self { name: name.into(), format: Arc::new(format), key: K::default(), value: V::default() })
+        Ok(Self { name: name.into(), ..Self::unnamed(format) })
+    }
+
+    /// An output for [`write_to`](Self::write_to), which names the file for each record.
+    pub fn unnamed(format: impl OutputFormat<K, V>) -> Self {
+        Self { name: "".into(), format: Arc::new(format), key: K::default(), value: V::default() }
     }
 
     /// Writes a record to the file named like `NAME-r-00000`. A stage's context serves as `task`.
     pub fn write(&mut self, task: &Task, key: impl Datum<K>, value: impl Datum<V>) -> Result<()> {
+        ensure!(!self.name.is_empty(), permanent("an unnamed output needs `write_to`, which names the file"));
         let (key, value) = (key.resolve(&mut self.key)?, value.resolve(&mut self.value)?);
         with_files(task, |files| files.write(self.name.as_bytes(), &self.format, key, value))
     }
