@@ -20,6 +20,8 @@ mod library;
 
 mod runtime;
 
+pub mod pipeline;
+
 pub mod testing;
 
 pub mod prelude;

@@ -20,6 +20,7 @@ pub use crate::input::{
 };
 pub use crate::output::*;
 pub use crate::partition::*;
+pub use crate::pipeline::{Data, Pipeline, Source};
 pub use crate::stages::*;
 pub use crate::testing::Driver;
 pub use crate::{

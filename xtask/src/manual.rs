@@ -1,4 +1,4 @@
-//! CI's `manual` step: does what the README and the tutorial tell a reader to do, in an empty folder.
+//! CI's `manual` step: does what the README and the teaching pages tell a reader to do, in an empty folder.
 //!
 //! | Fence | Meaning |
 //! |---|---|
@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::{build, shell};
 
-const PAGES: [&str; 2] = ["README.md", "docs/tutorial.md"];
+const PAGES: [&str; 3] = ["README.md", "docs/tutorial.md", "docs/pipelines.md"];
 
 /// A new crate starts from our lock file and profile, so that it reuses what the other steps compiled.
 const START_CRATE: &str = "cp \"$CHECKOUT/Cargo.lock\" .; : > src/main.rs\n";

@@ -7,7 +7,8 @@ mod handle;
 pub mod history;
 mod job_control;
 mod processes;
-mod shutdown;
+pub(crate) mod resume;
+pub(crate) mod shutdown;
 mod threads;
 mod tracker;
 #[cfg(feature = "yarn")]
@@ -21,6 +22,10 @@ pub use job_control::{ControlledJob, JobControl, JobOutcome, JobOutcomes};
 
 use crate::exec::Job;
 use crate::task::JobContext;
+
+pub(crate) fn is_on_yarn(conf: &mr_conf::Configuration) -> bool {
+    conf.get_trimmed("mapreduce.framework.name").is_ok_and(|name| name.as_deref() == Some("yarn"))
+}
 
 /// A way to run a job's tasks.
 trait Backend {

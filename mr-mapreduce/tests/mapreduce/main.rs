@@ -21,6 +21,7 @@ mod listing;
 mod model;
 mod multiple_outputs;
 mod partition;
+mod pipeline;
 mod probe;
 mod regex;
 mod sandbox;

@@ -31,7 +31,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Error, Result, ensure};
 pub use findings::Finding;
 use folder::{Folder, KILL, PRIORITY, RECORD};
-pub use record::{AttemptBrief, Attempts, ClusterLoad, JobRecord, Partitions, Setting, Span, Timeline};
+pub use record::{
+    AttemptBrief, Attempts, ClusterLoad, JobRecord, Partitions, Setting, Span, StageReport, Timeline,
+};
 pub(crate) use recorder::Recorder;
 #[cfg(feature = "yarn")]
 pub(crate) use secrets::{Secrets, variables};

@@ -32,6 +32,9 @@ pub struct JobRecord {
     pub timeline: Timeline,
     /// The map output bound for each reducer, known once the maps are done.
     pub partitions: Partitions,
+    /// The first of its stages, if it is a pipeline. The attempts and counters are those of all of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stages: Vec<StageReport>,
     /// Its settings, by key.
     pub settings: Vec<Setting>,
     /// How many settings were too many to keep.
@@ -122,6 +125,22 @@ pub struct Partitions {
     pub group: usize,
     /// The number and bytes of the largest reducer in each group.
     pub largest: Vec<(usize, u64)>,
+}
+
+/// The stages of a pipeline that have one name: a single stage, or the rounds of a loop.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StageReport {
+    /// What the pipeline calls it.
+    pub name: String,
+    /// Where its latest round stands.
+    pub state: State,
+    /// How many times it has run, the running round included.
+    pub rounds: usize,
+    /// The microseconds that they have taken.
+    pub micros: u64,
+    /// The records that their mappers have read.
+    pub records: i64,
 }
 
 /// One setting.

@@ -7,10 +7,11 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 
 use super::folder::{Folder, KILL, LOCK, PRIORITY, RECORD};
 use super::secrets::Secrets;
-use super::{ClusterLoad, Finding, History, summary};
+use super::{ClusterLoad, Finding, History, StageReport, summary};
 use crate::base::error::OrLog;
 use crate::base::{JobId, JobStatus};
 use crate::runtime::JobHandle;
@@ -21,7 +22,7 @@ const TICKS_PER_RECORD: u64 = 5;
 /// How long a job that has ended waits for its last record.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-type LoadFn = Box<dyn Fn() -> ClusterLoad + Send + Sync>;
+type LoadFn = Arc<dyn Fn() -> ClusterLoad + Send + Sync>;
 
 /// How the job ended, and a channel that is closed once that is on record.
 type Ending = (JobStatus, Sender<()>);
@@ -31,6 +32,7 @@ type Ending = (JobStatus, Sender<()>);
 pub(crate) struct Recorder {
     ending: OnceLock<Sender<Ending>>,
     load: Arc<OnceLock<LoadFn>>,
+    stages: Mutex<Vec<StageReport>>,
 }
 
 impl Recorder {
@@ -45,7 +47,18 @@ impl Recorder {
 
     /// Tells the recorder how to see the load of the cluster on this machine that runs the job.
     pub(crate) fn watch_cluster(&self, load: impl Fn() -> ClusterLoad + Send + Sync + 'static) {
-        self.load.get_or_init(|| Box::new(load));
+        self.load.get_or_init(|| Arc::new(load));
+    }
+
+    /// Tells a pipeline's recorder to see the load as that of one of its stages does.
+    pub(crate) fn watch_cluster_of(&self, stage: &Self) {
+        if let Some(load) = stage.load.get() {
+            self.load.get_or_init(|| Arc::clone(load));
+        }
+    }
+
+    pub(crate) fn show_stages(&self, stages: &[StageReport]) {
+        stages.clone_into(&mut self.stages.lock());
     }
 
     /// What is worth saying to the job's own submitter at its end, whether or not a record is kept.
@@ -89,6 +102,7 @@ fn keep_record(
             let mut record =
                 job.update(|report| summary::record(last_status.unwrap_or(&report.status), report, &secrets));
             (record.cluster, (record.settings, record.settings_omitted)) = (cluster, settings.clone());
+            record.stages = summary::stages(&job.recorder().stages.lock(), &secrets);
             folder.write(&id, RECORD, &serde_json::to_vec(&record)?).or_log("writing the job's record");
         }
         if end.is_some() {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use mr_conf::Configuration;
 
 use super::secrets::Secrets;
-use super::{AttemptBrief, Attempts, JobRecord, Partitions, Setting, timeline};
+use super::{AttemptBrief, Attempts, JobRecord, Partitions, Setting, StageReport, timeline};
 use crate::base::{AttemptReport, Counters, JobReport, JobStatus, State, TaskCounter, TaskType, now_micros};
 
 const MAX_RUNNING: usize = 16;
@@ -14,6 +14,7 @@ const MAX_FAILURES: usize = 10;
 const MAX_PARTITIONS: usize = 200;
 const MAX_COUNTERS: usize = 500;
 const MAX_SETTINGS: usize = 500;
+const MAX_STAGES: usize = 100;
 const NAME_BYTES: usize = 500;
 const ERROR_BYTES: usize = 4000;
 
@@ -37,6 +38,7 @@ pub(super) fn record(status: &JobStatus, report: &JobReport, secrets: &Secrets) 
         reduces: attempts(report, TaskType::Reduce, now, secrets),
         timeline: timeline::draw(&report.attempts, status.submitted, now),
         partitions: partitions(&report.partition_bytes),
+        stages: Vec::new(),
         settings: Vec::new(),
         settings_omitted: 0,
     }
@@ -50,6 +52,14 @@ pub(super) fn settings(conf: &Configuration, secrets: &Secrets) -> (Vec<Setting>
         source: clip(conf.source(key).map(ToString::to_string).unwrap_or_default(), NAME_BYTES),
     };
     (conf.iter().take(MAX_SETTINGS).map(setting).collect(), conf.iter().skip(MAX_SETTINGS).count())
+}
+
+pub(super) fn stages(all: &[StageReport], secrets: &Secrets) -> Vec<StageReport> {
+    let stage = |stage: &StageReport| StageReport {
+        name: clip(secrets.scrub(&stage.name), NAME_BYTES),
+        ..stage.clone()
+    };
+    all.iter().take(MAX_STAGES).map(stage).collect()
 }
 
 fn counters(all: &Counters) -> Counters {

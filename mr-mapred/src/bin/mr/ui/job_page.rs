@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use mr_mapreduce::TaskType;
 use mr_mapreduce::history::units::{count, counted, duration};
-use mr_mapreduce::history::{AttemptBrief, Attempts, JobRecord};
+use mr_mapreduce::history::{AttemptBrief, Attempts, JobRecord, StageReport};
 
 use super::layout::{self, badge, card, meter, moment, table};
 use super::text::{exact, message};
@@ -14,6 +14,7 @@ pub(super) fn page(job: &JobRecord) -> Markup {
     let sections = html! {
         (heading(job))
         (findings(job))
+        @if !job.stages.is_empty() { (stages(job)) }
         (flow::section(job))
         (charts::timeline(job))
         @if job.status.reduces > 0 { (charts::partitions(job)) }
@@ -74,6 +75,22 @@ fn failures(job: &JobRecord) -> Markup {
         (omitted(job.maps.failed.saturating_add(job.reduces.failed).saturating_sub(shown.len()), "earlier failure"))
     };
     html! { @if !shown.is_empty() { (card("failures", "Failed attempts", about, body)) } }
+}
+
+fn stages(job: &JobRecord) -> Markup {
+    let row = |stage: &StageReport| {
+        let state = if job.lost && !stage.state.is_complete() { "lost".into() } else { word(stage.state) };
+        let cells = [
+            html! { bdi { (stage.name) } },
+            html! { (state.to_lowercase()) },
+            html! { (count(stage.rounds)) },
+            html! { (count(stage.records)) },
+            html! { (duration(stage.micros)) },
+        ];
+        (None, cells)
+    };
+    let rows = table(["Stage", "State", "Rounds", "Records read", "Time"], job.stages.iter().map(row));
+    card("stages", "Stages", "This job is a pipeline. The sections below add up all of its stages.", rows)
 }
 
 fn attempts(job: &JobRecord) -> Markup {
