@@ -5,9 +5,11 @@ mod aggregatewordhist;
 mod bbp;
 mod calculatesum;
 mod completions;
+mod components;
 mod grep;
 mod invertedindex;
 mod join;
+mod kmeans;
 mod multifilewc;
 mod oldwordcount;
 mod pagerank;
@@ -38,22 +40,17 @@ fn main() -> ExitCode {
     support::help::answer(programs()).unwrap_or_else(|| jobs().run_programs(programs()))
 }
 
-/// Every function that builds a job, so that its tasks can run in other processes.
+/// Every function that builds a job or runs a pipeline, so that its tasks can run in other processes.
 fn jobs() -> Application {
     Application::new()
         .job(aggregatewordcount::job)
         .job(aggregatewordhist::job)
         .job(bbp::job)
         .job(calculatesum::job)
-        .job(grep::search)
-        .job(grep::sort)
         .job(invertedindex::job)
         .job(join::job)
         .job(multifilewc::job)
         .job(oldwordcount::job)
-        .job(pagerank::load)
-        .job(pagerank::publish)
-        .job(pagerank::round)
         .job(pentomino::job)
         .job(pi::job)
         .job(randomtextwriter::job)
@@ -70,6 +67,10 @@ fn jobs() -> Application {
         .job(wordmean::job)
         .job(wordmedian::job)
         .job(wordstandarddeviation::job)
+        .pipeline(components::components)
+        .pipeline(grep::grep)
+        .pipeline(kmeans::kmeans)
+        .pipeline(pagerank::pagerank)
 }
 
 fn programs() -> ProgramDriver<'static> {
@@ -79,9 +80,11 @@ fn programs() -> ProgramDriver<'static> {
         .add("bbp", "Computes exact hexadecimal digits of pi", bbp::run)
         .add("calculatesum", "Sums column 3 by column 1", calculatesum::CalculateSum::default())
         .add("completions", "Prints a completion script for bash, zsh or fish", completions::run)
+        .add("components", "Finds the connected components of a graph", components::run)
         .add("grep", "Counts the matches of a regular expression", grep::run)
         .add("invertedindex", "Lists the files that have each word", invertedindex::run)
         .add("join", "Joins sorted inputs in the maps", join::run)
+        .add("kmeans", "Finds the centres of clusters of points", kmeans::run)
         .add("multifilewc", "Counts words, with many files to a map", multifilewc::run)
         .add("oldwordcount", "Counts words with the old mapred API", oldwordcount::run)
         .add("pagerank", "Ranks the pages of a graph", pagerank::run)

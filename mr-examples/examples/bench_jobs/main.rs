@@ -3,8 +3,8 @@
 mod codec;
 mod index;
 mod join;
+mod join_count;
 mod pagerank;
-mod pagerank_ranks;
 mod sorts;
 mod sums;
 mod workloads;
@@ -12,6 +12,7 @@ mod workloads;
 use std::process::ExitCode;
 
 use mr_mapreduce::JobFn;
+use mr_mapreduce::pipeline::PipelineFn;
 use mr_mapreduce::prelude::*;
 
 use crate::workloads::{distinct, pairs, pricing, revenue, shipping, stations};
@@ -27,12 +28,12 @@ fn main() -> ExitCode {
         .add("filter", "Keeps the lines with large amounts", driver(sums::large_amounts))
         .add("index", "Lists the documents that hold each word", driver(index::invert))
         .add("join", "Adds each user's name to their events", driver(join::job))
+        .add("join-count", "Counts events by their user's initials", pipeline_driver(join_count::join_count))
         .add("json", "Sums amounts by user, from JSON Lines", driver(sums::from_json))
         .add("lengths", "Counts each key's values and their bytes", driver(sums::value_lengths))
         .add("naive", "Sums column 3 by column 1, all in strings", driver(sums::naive))
         .add("own-reducer", "Counts words with an ordinary reducer", driver(index::count_with_own_reducer))
-        .add("pagerank", "Runs three rounds of PageRank", pagerank::run)
-        .add("pagerank-ranks", "Runs three rounds of PageRank with ranks as side data", pagerank_ranks::run)
+        .add("pagerank", "Runs three rounds of PageRank", pipeline_driver(pagerank::pagerank))
         .add("secondarysort", "Lists each user's days in order", driver(sorts::days_by_user))
         .add("sort", "Sorts lines by key", driver(sorts::lines))
         .add(
@@ -63,6 +64,16 @@ fn driver(job: impl JobFn<Job> + Copy) -> impl Fn(Configuration, &[String]) -> R
     move |conf, args| {
         let (input, output) = paths(args)?;
         run(job, &conf, input, output)
+    }
+}
+
+/// The same for a pipeline.
+fn pipeline_driver(pipeline: impl PipelineFn<()>) -> impl Fn(Configuration, &[String]) -> Result<()> {
+    move |mut conf, args| {
+        let (input, output) = paths(args)?;
+        add_input_path(&mut conf, input);
+        set_output_path(&mut conf, output);
+        Pipeline::run(pipeline, &conf, true).map(drop)
     }
 }
 

@@ -3,6 +3,7 @@
 mod basics;
 mod computing;
 mod old_api;
+mod pipelines;
 mod records;
 mod sandbox;
 mod sorting;

@@ -98,6 +98,11 @@ QUERIES = {
     "join": f"""
         select user, name, day, amount from {table("user text, name text", "users.txt")} as users
         join {table("user text, day text, amount text", "events.txt")} as events using (user) order by user""",
+    "joincount": f"""
+        select initials, count(*)
+        from (select user, name[:2] as initials from {table("user text, name text", "users.txt")}) as users
+        join {table("user text, day text, amount text", "events.txt")} as events using (user)
+        group by initials order by initials""",
     "index": f"""
         select word, array_to_string(list_sort(list(id)), ',')
         from (select id, unnest(list_distinct(string_split(body, ' '))) as word from {table("id int, body text")})

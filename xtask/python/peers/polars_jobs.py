@@ -161,6 +161,14 @@ def join(files: str) -> pl.LazyFrame:
 
 
 @job
+def joincount(files: str) -> pl.LazyFrame:
+    users = table(f"{files}users.txt", user=pl.String, name=pl.String)
+    events = table(f"{files}events.txt", user=pl.String, day=pl.String, amount=pl.String)
+    initials = users.select("user", initials=pl.col("name").str.head(2))
+    return events.join(initials, on="user").group_by("initials").len().sort("initials")
+
+
+@job
 def index(files: str) -> pl.LazyFrame:
     words = table(files, id=pl.Int32, word=pl.String).with_columns(word.str.split(" ")).explode("word")
     postings = words.filter(word != "").group_by("word").agg(pl.col("id").unique())
