@@ -1,10 +1,9 @@
 //! `cargo xtask ci [STEP...]`: every check of the project, quick ones first.
 
-use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::{bench, build, python, shell};
 
@@ -18,9 +17,9 @@ const STEPS: &[Step] = &[
     ("doc", doc),
     ("features", libraries_build_alone),
     ("python", lint_python),
-    ("vectors", vectors),
-    ("cases", cases),
-    ("faults", || shell::run(&mut black_box_suite("faults")?)),
+    ("dependencies", crate::dependencies::check),
+    ("bench", try_benchmark),
+    ("end-to-end", end_to_end),
     ("manual", crate::manual::check),
     ("page", || xtask(&["page"])),
     ("conform", || xtask(&["conform"])),
@@ -31,9 +30,10 @@ const LIBRARIES: [&str; 4] = ["mr-conf", "mr-io", "mr-mapreduce", "mr-mapred"];
 /// The web, HDFS and command-line crates, which only optional features may bring in.
 const HEAVY: [&str; 9] =
     ["http", "maud", "tiny_http", "ureq", "hadoop-native", "hdfs-native", "tokio", "jiff", "uzers"];
+const PYTEST: &str = "pytest==9.2.0";
 /// The linters, and every package that `xtask/python` imports: mypy reads their types.
 const PYTHON_PACKAGES: &[&str] =
-    &["ruff==0.17.8", "mypy==2.5.0", bench::DUCKDB, bench::POLARS, crate::page::PLAYWRIGHT];
+    &["ruff==0.17.8", "mypy==2.5.0", bench::DUCKDB, bench::POLARS, crate::page::PLAYWRIGHT, PYTEST];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     run_steps(STEPS, args)
@@ -59,7 +59,7 @@ fn run_steps(steps: &[Step], chosen: &[String]) -> Result<()> {
                 format!("FAILED: {error:#}")
             }
         };
-        let line = format!("{name:<9}{:>6.1} s  {verdict}\n", start.elapsed().as_secs_f64());
+        let line = format!("{name:<13}{:>6.1} s  {verdict}\n", start.elapsed().as_secs_f64());
         eprint!("== {line}");
         summary += &line;
     }
@@ -108,32 +108,18 @@ fn lint_python() -> Result<()> {
     Ok(())
 }
 
-/// The `test` step's binaries again, on every vector recorded from Hadoop and not just the committed subset.
-fn vectors() -> Result<()> {
-    shell::run(shell::cargo("test --workspace --tests --quiet").env("MR_VECTORS", shared("vectors")?))
+/// Every case once, on the programs that the `test` step built.
+fn try_benchmark() -> Result<()> {
+    cargo("test --workspace --no-run --quiet")?;
+    let programs = shell::target_dir().join("debug");
+    xtask(&["bench", "--tiny", "--runs", "1", "--peers", "none", "--programs", &programs.to_string_lossy()])
 }
 
-fn cases() -> Result<()> {
-    // The runner copies each case with its modes and writes into the copy, so it needs writable originals.
-    let scratch = tempfile::tempdir()?;
-    let cases = scratch.path().join("cases");
-    shell::run(Command::new("cp").arg("-R").arg(shared("cases")?).arg(&cases))?;
-    shell::run(Command::new("chmod").args(["-R", "u+w"]).arg(&cases))?;
-    shell::run(black_box_suite("cases/run-cases")?.arg("--dir").arg(cases))
-}
-
-/// A script in `../shared`, set to test our release binaries.
-fn black_box_suite(script: &str) -> Result<Command> {
-    let mut python = Command::new("python3");
-    python.arg(shared(script)?).env("PATH", shell::path_with(&build::release()?));
-    python.env("STREAMING", "mr streaming").env("EXAMPLES", "mr-examples").env_remove("HADOOP_CONF_DIR");
-    Ok(python)
-}
-
-/// A path in the folder of recordings from Hadoop that sits beside the workspace.
-fn shared(name: &str) -> Result<PathBuf> {
-    let path = shell::root().join("../shared").join(name);
-    path.canonicalize().with_context(|| format!("this step needs {}", path.display()))
+fn end_to_end() -> Result<()> {
+    let mut pytest = Command::new(python::interpreter(&[PYTEST])?);
+    pytest.args(["-m", "pytest", "--quiet", "-p", "no:cacheprovider", "xtask/python/end_to_end"]);
+    pytest.env("PATH", shell::path_with(&build::release()?)).env_remove("HADOOP_CONF_DIR");
+    shell::run(pytest.current_dir(shell::root()))
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod build;
 mod ci;
 mod cluster;
 mod conform;
+mod dependencies;
 mod dist;
 mod example;
 mod hadoop;
