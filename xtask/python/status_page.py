@@ -55,7 +55,7 @@ def job_arguments(folder: Path) -> list[str]:
     (folder / "mapper.sh").write_text(MAPPER)
     return [
         *("streaming", "-D", f"mapreduce.job.name={NAME}", "-D", "mr.slots=2"),
-        *("-D", "mapreduce.task.io.sort.mb=1", "-D", f"note={ERROR}", "-cmdenv", f"TOKEN={SECRET}"),
+        *("-D", "mapreduce.task.io.sort.mb=1", "-D", f"stream.note={ERROR}", "-cmdenv", f"TOKEN={SECRET}"),
         *("-D", "blank.tab=\t", "-D", "blank.space= ", "-D", "mapreduce.input.fileinputformat.split.minsize=1000000"),
         *("-input", f"{folder}/in", "-output", f"{folder}/out", "-numReduceTasks", "4"),
         *("-mapper", f"sh {folder}/mapper.sh {folder}", "-reducer", "uniq"),

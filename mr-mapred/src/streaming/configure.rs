@@ -18,6 +18,7 @@ use super::output::{LAZY_FORMAT, OUTPUT_FORMAT};
 use super::pipeline::REDUCES;
 use super::script::COMMAND_ENV;
 use super::shipping::{ship_scripts, ships};
+use super::standard_streams::STANDARD_OUTPUT;
 
 /// What a command line asks for besides its settings.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,7 +28,9 @@ pub struct Request {
     pub help: bool,
     /// `-verbose`: list the settings.
     pub verbose: bool,
-    /// The argument of `-output`.
+    /// Whether `-` or `/dev/stdin` is among the inputs. [`StandardStreams`](super::StandardStreams) adds it.
+    pub reads_standard_input: bool,
+    /// The argument of `-output`. If it is `-`, [`StandardStreams`](super::StandardStreams) sets the path.
     pub output: String,
     /// A sentence for each option that has no effect.
     pub warnings: Vec<String>,
@@ -49,13 +52,26 @@ pub fn configure(
     let output = flags.required("output")?;
     flags.settings(conf)?;
     let mut warnings = flags.warnings(conf);
-    flags.all("input").for_each(|paths| add_input_paths(conf, paths));
-    set_output_path(conf, output);
+    let is_standard_input = |paths: &&str| matches!(*paths, "-" | "/dev/stdin");
+    let reads_standard_input = flags.all("input").any(|paths| is_standard_input(&paths));
+    flags
+        .all("input")
+        .filter(|paths| !is_standard_input(paths))
+        .for_each(|paths| add_input_paths(conf, paths));
+    if output != STANDARD_OUTPUT {
+        set_output_path(conf, output);
+    }
     flags.side_files(conf)?;
     flags.stages(conf)?;
     flags.formats(conf)?;
     warnings.extend(unused_options(conf));
-    Ok(Request { help: false, verbose: flags.has("verbose"), output: output.into(), warnings })
+    Ok(Request {
+        help: false,
+        verbose: flags.has("verbose"),
+        reads_standard_input,
+        output: output.into(),
+        warnings,
+    })
 }
 
 impl Flags<'_> {
@@ -173,6 +189,11 @@ impl Flags<'_> {
         }
         conf.set(INPUT_FORMAT, input.as_deref().unwrap_or("org.apache.hadoop.mapred.TextInputFormat"));
         let output = self.class::<OutputClass>("outputformat")?;
+        let is_text =
+            output.as_deref().and_then(OutputClass::find).is_none_or(|(_, class)| class == OutputClass::Text);
+        if !is_text && self.one("output") == Some(STANDARD_OUTPUT) {
+            return Err(misuse("-output - prints text; another -outputformat needs a folder".into()).into());
+        }
         let output = output.as_deref().unwrap_or("org.apache.hadoop.mapred.TextOutputFormat");
         if self.has("lazyOutput") {
             conf.set(OUTPUT_FORMAT, "org.apache.hadoop.mapred.lib.LazyOutputFormat");

@@ -69,7 +69,9 @@ impl<'a> Flags<'a> {
                 bail!(misuse(format!("-{name} is given twice")));
             }
             flags.0.push((name, value));
-            while let Some(more) = args.next_if(|next| takes == Takes::Many && !next.starts_with('-')) {
+            while let Some(more) =
+                args.next_if(|next| takes == Takes::Many && (*next == "-" || !next.starts_with('-')))
+            {
                 flags.0.push((name, more));
             }
         }

@@ -26,6 +26,7 @@ mod output;
 mod pipeline;
 mod script;
 mod shipping;
+mod standard_streams;
 mod stock;
 mod xml;
 
@@ -33,6 +34,7 @@ pub use configure::{Request, configure};
 pub use input::NamedInputFormat;
 pub use output::named_output_format;
 pub use pipeline::job;
+pub use standard_streams::StandardStreams;
 
 /// The setting that, when false, keeps the scripts' standard error from being copied to ours.
 pub const SHOW_STDERR: &str = "mr.streaming.show.stderr";

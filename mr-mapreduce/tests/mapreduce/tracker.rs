@@ -419,3 +419,30 @@ fn values_stay_in_input_order_when_splits_change_slots() {
     assert!(report.attempts.len() > 17, "sixteen batches and a reducer");
     assert_eq!(sandbox.parts(), [numbers.concat().into_bytes()]);
 }
+
+#[test]
+fn jobs_that_a_program_runs_at_once_share_their_slots() {
+    static RUNNING: AtomicUsize = AtomicUsize::new(0);
+    let with_one_slot = || {
+        let mut sandbox = sandbox(&["a\n"]);
+        // No other test has this size.
+        [("mr.slots", "1"), ("mr.memory", "77m")]
+            .iter()
+            .for_each(|(key, value)| sandbox.conf.set(key, value));
+        sandbox.conf.set("mapreduce.map.maxattempts", 1);
+        sandbox
+    };
+    let alone = move |_: &Text, _: &mut Lines| {
+        assert_eq!(RUNNING.fetch_add(1, SeqCst), 0);
+        // A task's own job must not wait for the task's slot.
+        job(&with_one_slot(), |_, _| Ok(())).wait_for_completion(false)?;
+        std::thread::sleep(Duration::from_millis(50));
+        RUNNING.fetch_sub(1, SeqCst);
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| job(&with_one_slot(), alone).wait_for_completion(false).unwrap());
+        }
+    });
+}

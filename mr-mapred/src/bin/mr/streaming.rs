@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use mr_conf::{Configuration, GenericOptions};
-use mr_mapred::streaming::{self, Request};
+use mr_mapred::streaming::{self, Request, StandardStreams};
 use mr_mapreduce::{Cluster, Job, JobHandle, file_systems};
 
 use crate::{complain, print, typed_bytes};
@@ -18,10 +18,13 @@ pub(crate) fn run(args: Vec<OsString>) -> Result<ExitCode> {
     if let Some(converted) = convert(&args) {
         return converted;
     }
-    let Some((conf, request)) = read(&args)? else { return help() };
+    let Some((mut conf, request)) = read(&args)? else { return help() };
     request.warnings.iter().for_each(|warning| complain(format_args!("warning: {warning}")));
+    let streams = StandardStreams::connect(&mut conf, &request)?;
     Job::from_fn(streaming::job, &conf)?.wait_for_completion(true)?;
-    complain(format_args!("Output directory: {}", request.output));
+    if !streams.finish(&conf)? {
+        complain(format_args!("Output directory: {}", request.output));
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -34,11 +37,16 @@ pub(crate) fn run_with_log(args: Vec<OsString>) -> Result<ExitCode> {
     let Some((mut conf, request)) = read(flags)? else { return help() };
     request.warnings.iter().for_each(|warning| log("WARN streaming.StreamJob", warning));
     conf.set_if_unset(streaming::SHOW_STDERR, false);
-    Ok(run_logged(&conf).unwrap_or_else(|error| {
+    let streams = StandardStreams::connect(&mut conf, &request)?;
+    let code = run_logged(&conf).unwrap_or_else(|error| {
         log("ERROR streaming.StreamJob", format_args!("Job not successful! {error:#}"));
         complain("Streaming Command Failed!");
         ExitCode::FAILURE
-    }))
+    });
+    if code == ExitCode::SUCCESS {
+        streams.finish(&conf)?;
+    }
+    Ok(code)
 }
 
 /// Runs `dumptb` or `loadtb`, if `args` start with one.

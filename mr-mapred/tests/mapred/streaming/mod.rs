@@ -2,6 +2,8 @@
 
 mod failures;
 mod records;
+#[cfg(target_os = "linux")]
+mod signals;
 mod stock;
 mod tasks;
 

@@ -59,7 +59,10 @@ fn a_script_may_write_before_it_reads_or_stop_reading() {
         folder.output(r#"-mapper "sh -c 'cat \$0 - && cat \$0 >&2' $PWD/in" -reducer NONE"#)
             == lines.repeat(2)
     );
-    assert_eq!(folder.output("-mapper 'head -n 2' -reducer 'cut -f 1'"), "000000\t\n000001\t\n");
+    assert_eq!(
+        folder.output("-mapper 'head -n 2' -reducer 'cut -f 1' -D mapreduce.job.maps=1"),
+        "000000\t\n000001\t\n"
+    );
     assert_eq!(folder.output("-mapper cat -reducer 'head -c 6'"), "000000\t\n");
 }
 

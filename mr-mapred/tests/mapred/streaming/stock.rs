@@ -95,3 +95,20 @@ fn a_flag_that_another_overrides_gets_a_warning() {
     );
     assert!(!folder.run(reader).contains("no effect"));
 }
+
+#[test]
+fn distinct_values_are_counted_beyond_the_memory() {
+    // The values below 10,000 come twice.
+    let lines = |name| (0..30_000).map(move |number| format!("{name}\t{}\n", number % 20_000));
+    let folder =
+        Folder::with_input(lines("UniqValueCount:u").chain(lines("ValueHistogram:v")).collect::<String>());
+    let histogram = "v\t20000\t1\t2\t2\t1.5\t0.5\n";
+    for (flags, distinct) in [
+        ("mr.combine.passes=0", 20_000),
+        ("mr.combine.passes=1", 20_000),
+        ("aggregate.max.num.unique.values=7000", 7001),
+    ] {
+        let flags = format!("-mapper cat -reducer aggregate -D mr.memory=512k -D mr.slots=2 -D {flags}");
+        assert_eq!(folder.output(&flags), format!("u\t{distinct}\n{histogram}"), "{flags}");
+    }
+}

@@ -127,3 +127,35 @@ fn a_task_of_several_files_is_told_its_first() {
     let flags = r#"-inputformat CombineTextInputFormat -mapper "sh -c 'basename \$map_input_file'""#;
     check("a\n", flags, "in\t\n");
 }
+
+#[test]
+fn progress_follows_what_a_script_has_read() {
+    let folder = Folder::with_input("line\t\n".repeat(100));
+    // It reads half of its input, and waits until the job's record says so.
+    let script = r#"dd bs=300 count=1 iflag=fullblock 2> /dev/null
+        for n in $(seq 200); do grep -qs "\"$1_progress\":0.5," $XDG_STATE_HOME/mr/*.json && exec cat; sleep 0.1; done
+        exit 1"#;
+    folder.write("half.sh", script);
+    let stages = "-mapper 'half.sh map' -reducer 'half.sh reduce' -D mapreduce.map.maxattempts=1";
+    let (code, stderr) =
+        folder.shell(&format!("XDG_STATE_HOME=$PWD mr streaming -input in -output out {stages}"));
+    assert_eq!(code, 0, "{stderr}");
+}
+
+#[test]
+fn a_dash_is_standard_input_or_output() {
+    let folder = Folder::with_input("b\n");
+    for (line, expected) in [
+        ("echo c | mr streaming -input in - -output - -mapper cat -numReduceTasks 2", "c\t\nb\t\n"),
+        ("echo a | mr streaming -input /dev/stdin -output out -mapper cat && cat out/part-*", "a\t\n"),
+        ("mr streaming -input - -output - -mapper cat", ""),
+        ("seq 99999 | mr streaming -input - -output - -mapper cat | head -1", "1\t\n"),
+    ] {
+        let (code, stderr) = folder.shell(&format!("export TMPDIR=$PWD; ({line}) > printed"));
+        assert!(code == 0 && !stderr.contains("pipe"), "{line}: {stderr}");
+        assert_eq!(std::fs::read_to_string(folder.path("printed")).unwrap(), expected, "{line}");
+        assert_eq!(folder.shell("ls -A | grep -vx -e in -e out -e printed >&2").1, "", "{line}");
+    }
+    let (code, stderr) = folder.shell("mr streaming -input in -output - -outputformat MapFileOutputFormat");
+    assert!(code == 2 && stderr.contains("needs a folder"), "{stderr}");
+}

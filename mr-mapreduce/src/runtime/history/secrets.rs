@@ -1,8 +1,10 @@
-//! Keeps passwords and keys out of a record.
+//! Keeps passwords and keys out of a record, by two rules.
+//!
+//! A setting's value is shown only if it is known to be harmless. From any text that is shown, the
+//! values that have a secret's name are struck: a setting's, a variable's, or a label in the text itself.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use mr_conf::{Configuration, current_key};
@@ -13,25 +15,33 @@ use crate::base::settings::JOB_NAME;
 const REDACTED: &str = "<redacted>";
 const OWN_PATTERNS: &str = "hadoop.security.sensitive-config-keys";
 
-/// With the endings, these cover Hadoop's default patterns, and cost no time to compile.
-const KEY_PARTS: &[&str] = &[
-    "secret",
-    "password",
-    "passwd",
-    "oauth",
-    "encryption",
-    "account.key",
-    "access.key",
-    "private.key",
-    "session.key",
-    "fs.gs.proxy",
-    "fs.gs.auth",
-    "sensitive.config.keys",
+/// How the keys start that describe a job. Others may hold anything.
+const JOB_KEYS: &[&str] = &[
+    "mr.",
+    "mapreduce.",
+    "mapred.",
+    "stream.",
+    "io.",
+    "num.key.",
+    "fs.defaultFS",
+    "tmpfiles",
+    "tmparchives",
 ];
-const KEY_ENDINGS: &[&str] =
-    &["username", ".pass", "credential", "credentials", "token", "apikey", "api.key"];
-/// As in `jdbc:postgresql://host/db?password=…`.
-const PARAMETERS: &[&str] = &["password=", "passwd=", "pwd=", "secret=", "token=", "sig="];
+/// A secret's name has one of these anywhere, or one of the words, or ends in the word `key`.
+const SECRET_PARTS: &[&str] = &[
+    "secret",
+    "passw",
+    "passphrase",
+    "credential",
+    "oauth",
+    "authorization",
+    "apikey",
+    "accesskey",
+    "encryption",
+];
+const SECRET_WORDS: &[&str] = &["pass", "pwd", "pin", "token", "auth", "sig", "signature", "cookie"];
+/// What comes before `key` where that is a record's.
+const RECORD_KEYS: &[&str] = &["sort", "group", "join", "partition", "output"];
 
 /// Striking out every `1` or `true` would ruin other texts, and give the value away.
 const MIN_SCRUBBED_BYTES: usize = 6;
@@ -42,8 +52,8 @@ const MAX_VARIABLES: usize = 40;
 pub(crate) struct Secrets {
     /// Settings whose whole value is secret.
     keys: HashSet<String>,
-    /// Texts to strike out wherever they turn up, longest first.
-    values: Vec<String>,
+    /// Texts to strike out wherever they turn up.
+    values: BTreeSet<String>,
     /// The job's name before expansion, if that brings in a secret.
     raw_name: Option<String>,
 }
@@ -52,51 +62,48 @@ impl Secrets {
     pub(crate) fn find(conf: &Configuration) -> Self {
         let expanded = |key: &str| conf.get(key).ok().flatten().or(conf.get_raw(key).map(Into::into));
         let is_listed = own_patterns(conf);
+        let is_secret = |name: &str| is_secret_name(name) || is_listed(name);
         let (mut keys, mut values) = (HashSet::new(), Vec::new());
         for (key, raw) in conf.iter() {
+            let drawn_on = variables(conf, raw);
+            if is_secret(key) {
+                keys.extend(drawn_on.iter().cloned().chain([key.to_owned()]));
+            }
+            keys.extend(drawn_on.into_iter().filter(|name| is_secret(name)));
             let value = readable(key, &expanded(key).unwrap_or_default()).into_owned();
-            if is_sensitive(key) || is_environment(key) || is_listed(key) {
-                keys.extend(variables(conf, raw).into_iter().chain([key.to_owned()]));
-            }
-            for variable in variables(conf, raw) {
-                let name = variable.strip_prefix("env.").and_then(|name| name.split([':', '-']).next());
-                if let Some(name) = name.filter(|name| is_sensitive(name) || is_listed(name)) {
-                    values.extend(std::env::var(name));
-                    keys.insert(variable);
-                }
-            }
-            if is_environment(key) {
-                let pairs = value.split([' ', ',']).filter_map(|pair| pair.split_once('='));
-                values.extend(pairs.map(|(_, value)| value.to_owned()));
-            }
-            for secret in inline_secrets(&value).into_iter().map(|span| &value[span]) {
-                let overlaps = |part: String| part.contains(secret) || secret.contains(&part);
-                keys.extend(
-                    variables(conf, raw).into_iter().filter(|key| expanded(key).is_some_and(overlaps)),
-                );
-                values.push(secret.to_owned());
-            }
+            values.extend(labelled_secrets(&value).into_iter().map(|span| value[span].to_owned()));
         }
-        // A user's name is in most paths.
-        values.extend(keys.iter().filter(|key| !key.ends_with("username")).filter_map(|key| expanded(key)));
-        values.retain(|value| value.len() >= MIN_SCRUBBED_BYTES);
-        values.sort_by_key(|value| Reverse(value.len()));
+        values.extend(keys.iter().filter_map(|key| expanded(key)));
+        // Scripts inherit our variables. `PWD` is no password there.
+        let inherited =
+            std::env::vars_os().filter(|(name, _)| name != "PWD" && is_secret(&name.to_string_lossy()));
+        values.extend(inherited.filter_map(|(_, value)| value.into_string().ok()));
+        // A script's messages are cut into lines, and only some are kept.
+        let lines = values.iter().flat_map(|value| value.split(['\n', '\r'])).map(str::trim);
+        let values = lines.filter(|line| line.len() >= MIN_SCRUBBED_BYTES).map(Into::into).collect();
         let has_secret = |raw: &&str| variables(conf, raw).iter().any(|key| keys.contains(key));
         Self { raw_name: conf.get_raw(JOB_NAME).filter(has_secret).map(Into::into), keys, values }
     }
 
     /// What may be shown of a setting's unexpanded value.
     pub(super) fn value(&self, key: &str, raw: &str) -> String {
-        if self.keys.contains(key) { REDACTED.to_owned() } else { self.scrub(&readable(key, raw)) }
+        let describes_job = JOB_KEYS.iter().any(|start| key.starts_with(start)) && !is_environment(key);
+        let is_number_or_separator = raw.len() < MIN_SCRUBBED_BYTES && !raw.contains(char::is_alphabetic);
+        match matches!(raw, "true" | "false")
+            || !self.keys.contains(key) && (describes_job || is_number_or_separator)
+        {
+            true => self.scrub(&readable(key, raw)),
+            false => REDACTED.to_owned(),
+        }
     }
 
     pub(super) fn job_name(&self, name: &str) -> String {
         self.value(JOB_NAME, self.raw_name.as_deref().unwrap_or(name))
     }
 
-    /// `text` without the settings' secrets, or passwords in URLs.
+    /// `text` without the job's secrets, or any that it labels itself.
     pub(crate) fn scrub(&self, text: &str) -> String {
-        let mut spans = inline_secrets(text);
+        let mut spans = labelled_secrets(text);
         for value in &self.values {
             spans.extend(text.match_indices(value).map(|(start, _)| start..start + value.len()));
         }
@@ -120,9 +127,20 @@ fn readable<'a>(key: &str, value: &'a str) -> Cow<'a, str> {
     }
 }
 
-fn is_sensitive(key: &str) -> bool {
-    let key = key.to_ascii_lowercase().replace(['_', '-'], ".");
-    KEY_PARTS.iter().any(|part| key.contains(part)) || KEY_ENDINGS.iter().any(|ending| key.ends_with(ending))
+fn is_secret_name(name: &str) -> bool {
+    // `accessToken` has the words of `ACCESS_TOKEN`.
+    let mut spaced = String::new();
+    for (c, before) in name.chars().zip(" ".chars().chain(name.chars())) {
+        spaced.extend((c.is_ascii_uppercase() && before.is_ascii_lowercase()).then_some(' '));
+        spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
+    }
+    let words: Vec<_> = spaced.split_whitespace().collect();
+    SECRET_PARTS.iter().any(|part| spaced.contains(part))
+        || words.iter().any(|word| SECRET_WORDS.contains(word))
+        || words.windows(2).any(|pair| matches!(pair, ["account" | "access" | "private" | "api", "key"]))
+        || words
+            .strip_suffix(&["key"])
+            .is_some_and(|before| !before.last().is_some_and(|word| RECORD_KEYS.contains(word)))
 }
 
 /// Streaming's `-cmdenv`, `mapreduce.map.env` and their like.
@@ -154,30 +172,51 @@ pub(crate) fn variables(conf: &Configuration, raw: &str) -> Vec<String> {
     keys
 }
 
-/// Where `text` has a password in a URL, before its host or as a parameter.
-fn inline_secrets(text: &str) -> Vec<Range<usize>> {
-    let mut spans = Vec::new();
-    for (scheme_end, mark) in text.match_indices("://") {
-        let start = scheme_end + mark.len();
-        let url = text[start..].split("://").next().and_then(|rest| rest.split(char::is_whitespace).next());
-        // Keys for object stores hold slashes, so only a port tells `host:8020/a@b` from a password.
-        if let Some((login, _host)) = url.and_then(|url| url.rsplit_once('@'))
-            && let Some((user, password)) = login.split_once(':')
-            && !user.contains('/')
-            && password.split_once('/').is_none_or(|(port, _)| port.parse::<u16>().is_err())
-        {
-            spans.push(start + user.len() + 1..start + login.len());
-        }
-    }
-    let lowercase = text.to_ascii_lowercase();
-    for name in PARAMETERS {
-        let mut done = 0;
-        while let Some(start) = lowercase[done..].find(name).map(|found| done + found + name.len()) {
-            let ends_value = |c: char| c.is_whitespace() || matches!(c, '&' | ';');
-            done = text[start..].find(ends_value).map_or(text.len(), |length| start + length);
-            spans.push(start..done);
+/// Where `text` has a password before a URL's host, or a value after a secret's name.
+fn labelled_secrets(text: &str) -> Vec<Range<usize>> {
+    let mut spans: Vec<_> =
+        text.match_indices("://").filter_map(|(at, _)| url_password(text, at + 3)).collect();
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    let mut done = 0;
+    while let Some(start) = text[done..].find(is_in_name).map(|found| done + found) {
+        done = text[start..].find(|c| !is_in_name(c)).map_or(text.len(), |length| start + length);
+        let name = &text[start..done];
+        let rest = text[done..].trim_start_matches(['"', '\'', '\\', ' ']);
+        let value = match rest.chars().next() {
+            Some('=') => &rest[1..],
+            // In messages a colon also follows paths, and a record's key.
+            Some(':') if !text[..start].ends_with('/') && name != "key" => &rest[1..],
+            _ if name.starts_with('-') && text[done..].starts_with(' ') && !rest.starts_with('-') => {
+                &text[done..]
+            }
+            _ => continue,
+        };
+        if is_secret_name(name) {
+            spans.push(value_span(text, text.len() - value.len()));
+            done = spans[spans.len() - 1].end;
         }
     }
     spans.retain(|span| !span.is_empty());
     spans
+}
+
+/// The word or the quoted text that comes next after `from`.
+fn value_span(text: &str, from: usize) -> Range<usize> {
+    let rest = text[from..].trim_start_matches([' ', '\\']);
+    let rest = ["Bearer ", "Basic "].iter().find_map(|scheme| rest.strip_prefix(scheme)).unwrap_or(rest);
+    let (rest, length) = match rest.chars().next() {
+        Some(quote @ ('"' | '\'')) => (&rest[1..], rest[1..].find([quote, '\n'])),
+        _ => (rest, rest.find(|c: char| c.is_whitespace() || "&;'\"`".contains(c))),
+    };
+    let start = text.len() - rest.len();
+    start..start + length.unwrap_or(rest.len())
+}
+
+fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
+    let url = text[start..].split("://").next()?.split(char::is_whitespace).next()?;
+    let (login, _host) = url.rsplit_once('@')?;
+    let (user, password) = login.split_once(':')?;
+    // Keys for object stores hold slashes, so only a port tells `host:8020/a@b` from a password.
+    let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    (!user.contains('/') && !is_port).then(|| start + user.len() + 1..start + login.len())
 }

@@ -23,46 +23,62 @@ fn check(rows: &[(&str, &str, &str)]) {
 }
 
 #[test]
-fn sensitive_keys_are_hidden() {
-    let keys = "db.password my.secret db.username ssl.keystore.pass fs.s3a.b.server-side-encryption.key \
-        fs.s3a.encryption.context fs.s3n.awsSecretAccessKey fs.s3a.b.session.key fs.s3a.session.token \
-        fs.azure.account.key.x fs.adl.oauth2.id fs.gs.proxy.address fs.gs.auth.type a.credential DB.PASSWORD \
-        my.api-key my.access_key ssh.private-key db_pass \
-        stream.addenvironment stream.cmdenv.A mapreduce.map.env mapreduce.reduce.env.A yarn.app.mapreduce.am.env";
-    keys.split_whitespace().for_each(|key| check(&[(key, "x", "#")]));
-    check(&[("my.tokenizer", "x", "x"), ("mapreduce.job.output.key.class", "x", "x")]);
+fn only_harmless_settings_are_shown() {
+    let hidden = "my.login db.conn stream.addenvironment stream.cmdenv.A mapreduce.map.env mapreduce.reduce.env.A \
+        mapreduce.db.password mapreduce.s3.awsSecretAccessKey mapred.ssh.passphrase stream.api-key";
+    hidden.split_whitespace().for_each(|key| check(&[(key, "x", "#")]));
+    check(&[("mapreduce.job.output.key.class", "x", "x"), ("stream.map.input.ignoreKey", "true", "true")]);
+    check(&[
+        ("my.top", "10", "10"),
+        ("my.separator", "\t", "\t"),
+        ("my.pin", "1234", "#"),
+        ("id", "123456", "#"),
+    ]);
     let own = "hadoop.security.sensitive-config-keys";
-    check(&[(own, "^pin$,\n code.\\d", "#"), ("pin", "1", "#"), ("code.7", "1", "#"), ("spin", "1", "1")]);
-    check(&[(own, "(?<=unreadable)", "#"), ("anything", "1", "#")]);
+    check(&[(own, "^door$,\n code.\\d", "#"), ("door", "1", "#"), ("code.7", "1", "#"), ("doors", "1", "1")]);
+    check(&[(own, "(?<=unreadable)", "#"), ("mr.slots", "1", "#")]);
 }
 
 #[test]
-fn passwords_in_urls_are_hidden() {
-    for (url, shown) in [
+fn labelled_secrets_are_struck_from_text() {
+    for (text, shown) in [
         ("ftp://me:pw@host/a,ftp://you:p@w@host/b", "ftp://me:#@host/a,ftp://you:#@host/b"),
         ("s3n://id:ab/cd@bucket/x", "s3n://id:#@bucket/x"),
-        ("jdbc:x://host/db?user=me&Password=é&ssl=true", "jdbc:x://host/db?user=me&Password=#&ssl=true"),
+        ("jdbc:x://host/db?user=me&Password=é&api_key=k", "jdbc:x://host/db?user=me&Password=#&api_key=#"),
+        ("AccountName=x;AccountKey=a==;Pwd=b", "AccountName=x;AccountKey=#;Pwd=#"),
         (
-            "hdfs://host:8020/a@b file:///a:b@c ssh://me@host",
-            "hdfs://host:8020/a@b file:///a:b@c ssh://me@host",
+            "env AWS_SECRET_ACCESS_KEY='a b' run --token t --auth -v",
+            "env AWS_SECRET_ACCESS_KEY='#' run --token # --auth -v",
         ),
+        (r#"{"accessToken": "t", "user": "me"}"#, r##"{"accessToken": "#", "user": "me"}"##),
+        ("curl -H 'Authorization: Bearer t'", "curl -H 'Authorization: Bearer #'"),
     ] {
-        check(&[("url", url, shown)]);
+        check(&[("mapreduce.x", text, shown)]);
     }
+    let harmless =
+        "hdfs://host:8020/a@b ssh://me@host /tmp/secret: gone, KeyError: 'a' tokenizer=b SORT_KEY=c";
+    check(&[("mapreduce.x", harmless, harmless)]);
     check(&[("stream.map.streamprocessor", "get%20ftp%3A%2F%2Fme%3Apw%40host", "get ftp://me:#@host")]);
 }
 
 #[test]
+fn only_values_with_a_secrets_name_are_struck_elsewhere() {
+    let secrets = Secrets::find(&settings(&[
+        ("stream.cmdenv.STAGE", "production"),
+        ("stream.cmdenv.SSH_KEY", "first line\r\nsecond line\n"),
+        ("stream.addenvironment", "A=harmless DB_PASS=swordfish"),
+        ("db.pwd", "${other}"),
+        ("other", "drawn upon"),
+    ]));
+    let scrubbed = secrets.scrub("production harmless\n  | second line\n  | swordfish, drawn upon");
+    assert_eq!(scrubbed.replace("<redacted>", "#"), "production harmless\n  | #\n  | #, #");
+}
+
+#[test]
 fn secrets_are_followed_through_variables() {
-    check(&[("db.password", "${a}", "#"), ("a", "${b}", "#"), ("b", "pw", "#"), ("c", "${b}!", "${b}!")]);
-    check(&[("db.password", "${unset}${pw.${site}}", "#"), ("site", "x", "#"), ("pw.x", "pw", "#")]);
+    check(&[("db.password", "${a}", "#"), ("a", "${mapred.b}", "#"), ("mapred.b", "pw", "#")]);
+    check(&[("db.password", "${unset}${pw.${site}}", "#"), ("site", "1", "#"), ("pw.1", "12", "#")]);
     check(&[("db.password", "${a}", "#"), ("a", "${db.password}", "#")]);
-    check(&[
-        ("url", "ftp://${login}@${host}", "ftp://${login}@${host}"),
-        ("login", "me:pw", "#"),
-        ("host", "h", "h"),
-    ]);
-    check(&[("stream.addenvironment", "A=1 B=swordfish", "#"), ("command", "run swordfish", "run #")]);
     let secrets = Secrets::find(&settings(&[("a.secret", "pw"), ("mapreduce.job.name", "as ${a.secret}")]));
     assert_eq!(secrets.job_name("as pw"), "as ${a.secret}");
 }
