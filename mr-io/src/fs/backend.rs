@@ -106,6 +106,8 @@ pub(super) fn connect(root: &Path, settings: &HashMap<String, String>) -> io::Re
                 "no NameNode is named; write hdfs://HOST:PORT/... or set fs.defaultFS".into(),
             )),
         },
+        #[cfg(feature = "s3")]
+        (None, "s3" | "s3a" | "s3n") => super::s3::connect(root, settings),
         (None, _) => {
             let message = format!("this build has no \"{scheme}\" file system");
             Err(io::Error::new(ErrorKind::Unsupported, message))

@@ -7,14 +7,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::backend::{self, Access, Backend, Change};
-use super::{Extent, FileStatus, FileSystem, LocalFileSystem, Path, ReadFile, Version, WriteFile};
+use super::{Extent, FileStatus, FileSystem, LocalFileSystem, Path, ReadFile, Uploads, Version, WriteFile};
 use super::{invalid, rename_failed, trash};
 
 /// Every file system this build can reach, as one [`FileSystem`].
 ///
 /// A path without a scheme is on `fs.defaultFS`. Nothing connects, and no setting is checked,
-/// until a path needs it. `hdfs:` needs the crate feature `hdfs`, and others are added with
-/// [`register_scheme`](super::register_scheme). Clones share their connections.
+/// until a path needs it. `hdfs:` and `s3:` need the crate features of those names, and others are
+/// added with [`register_scheme`](super::register_scheme). Clones share their connections.
 #[derive(Clone, Default)]
 pub struct FileSystems {
     settings: Arc<HashMap<String, String>>,
@@ -120,6 +120,11 @@ impl FileSystems {
         if root.scheme() == Some("file") {
             return Ok(Arc::new(self.local()?));
         }
+        if let Some((user, host)) = root.authority().and_then(|authority| authority.rsplit_once('@'))
+            && user.contains(':')
+        {
+            return Err(invalid(format!("a path on {host} has a password in it; give that as a setting")));
+        }
         let mut connected = self.connected.lock();
         if let Some(fs) = connected.get(&root) {
             return Ok(Arc::clone(fs));
@@ -210,5 +215,9 @@ impl FileSystem for FileSystems {
 
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
         self.route(path)?.sync_dir(path)
+    }
+
+    fn uploads(&self, path: &Path) -> io::Result<Option<Arc<dyn Uploads>>> {
+        self.route(path)?.uploads(path)
     }
 }

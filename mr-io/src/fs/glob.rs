@@ -54,7 +54,7 @@ fn descend(
     fs: &dyn FileSystem,
     parents: Vec<FileStatus>,
     name: &NamePattern,
-    listings: &mut HashMap<Path, Vec<FileStatus>>,
+    listings: &mut HashMap<(Path, Vec<u8>), Vec<FileStatus>>,
 ) -> io::Result<Vec<FileStatus>> {
     let only_name = name.only_name();
     let mut children = Vec::new();
@@ -63,10 +63,10 @@ fn descend(
             children.extend(if_present(fs.status(&parent.path.join(OsStr::from_bytes(name))))?);
             continue;
         }
-        let listing = match listings.entry(parent.path) {
+        let listing = match listings.entry((parent.path, name.fixed_start())) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let listing = if_present(fs.list(entry.key()))?;
+                let listing = if_present(fs.list_prefixed(&entry.key().0, &entry.key().1))?;
                 entry.insert(listing.unwrap_or_default())
             }
         };

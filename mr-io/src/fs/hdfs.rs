@@ -92,6 +92,7 @@ impl Hdfs {
             permissions: u32::from(status.permission) & 0o1777,
             owner: Owner::Name(status.owner),
             group: Owner::Name(status.group),
+            tag: None,
         }
     }
 

@@ -51,6 +51,7 @@ impl LocalFileSystem {
             permissions: metadata.mode() & 0o1777,
             owner: Owner::Id(metadata.uid()),
             group: Owner::Id(metadata.gid()),
+            tag: Some(file::tag(&metadata)),
         }
     }
 }

@@ -25,11 +25,15 @@ mod hdfs;
 mod local;
 mod path;
 mod pattern;
+#[cfg(feature = "s3")]
+mod s3;
 mod trash;
+mod uploads;
 mod version;
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::error::at as named;
@@ -40,6 +44,7 @@ pub use glob::glob;
 pub use local::LocalFileSystem;
 pub use path::Path;
 pub use pattern::Pattern;
+pub use uploads::{TEMPORARY, Upload, Uploads};
 pub use version::{Extent, Version};
 
 /// A tree of files. Every error names its path and keeps its [`io::ErrorKind`].
@@ -107,6 +112,12 @@ pub trait FileSystem: Send + Sync {
 
     /// Makes a directory's entries, or a file that another program wrote, survive a power cut.
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
+
+    /// How to publish at `path` if it is in an object store, where a rename is a slow copy in many
+    /// steps, and a file that is [created](Self::create) appears only when it is finished.
+    fn uploads(&self, _path: &Path) -> io::Result<Option<Arc<dyn Uploads>>> {
+        Ok(None)
+    }
 }
 
 /// A file open for reading. It is not buffered.
@@ -153,6 +164,8 @@ pub struct FileStatus {
     pub owner: Owner,
     /// The group that owns it.
     pub group: Owner,
+    /// What tells its contents from earlier and later ones better than `modified` does, such as an ETag.
+    pub tag: Option<String>,
 }
 
 impl FileStatus {
@@ -170,6 +183,7 @@ impl FileStatus {
             permissions: 0o666,
             owner: Owner::Name(String::new()),
             group: Owner::Name(String::new()),
+            tag: None,
         }
     }
 

@@ -135,15 +135,20 @@ impl NamePattern {
 
     /// The only name that matches, if there are no wildcards.
     pub(super) fn only_name(&self) -> Option<Vec<u8>> {
-        let mut name = Vec::new();
+        self.0.iter().all(|token| matches!(token, Token::Literal(_))).then(|| self.fixed_start())
+    }
+
+    /// What comes before the first wildcard.
+    pub(super) fn fixed_start(&self) -> Vec<u8> {
+        let mut start = Vec::new();
         for token in &self.0 {
             match token {
-                Token::Literal(Unit::Char(c)) => name.extend(c.encode_utf8(&mut [0; 4]).bytes()),
-                Token::Literal(Unit::Byte(byte)) => name.push(*byte),
-                _ => return None,
+                Token::Literal(Unit::Char(c)) => start.extend(c.encode_utf8(&mut [0; 4]).bytes()),
+                Token::Literal(Unit::Byte(byte)) => start.push(*byte),
+                _ => break,
             }
         }
-        Some(name)
+        start
     }
 
     /// Only the latest star is ever retried, so no pattern takes more than quadratic time.

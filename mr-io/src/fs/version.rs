@@ -15,7 +15,7 @@ use crate::error::{at, invalid};
 pub struct Version {
     /// The length in bytes.
     pub len: u64,
-    /// The time of its last change.
+    /// The file's [`tag`](FileStatus::tag) or, if it has none, the time of its last change.
     pub tag: String,
 }
 
@@ -34,7 +34,7 @@ impl FileStatus {
     /// The version that this describes, for [`open_version`](super::FileSystem::open_version).
     pub fn version(&self) -> Version {
         let time = || self.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos().to_string();
-        Version { len: self.len, tag: time() }
+        Version { len: self.len, tag: self.tag.clone().unwrap_or_else(time) }
     }
 }
 

@@ -143,6 +143,7 @@ fn a_version_holds_for_as_long_as_the_file_is_read() {
     file.read_exact(&mut [0; 5]).unwrap();
     std::thread::sleep(std::time::Duration::from_millis(20));
     std::fs::write(path.path(), "abcdefghij").unwrap();
+    std::fs::File::open(path.path()).unwrap().set_modified(listed.modified).unwrap();
     assert!(mr_io::is_damage(&file.read(&mut [0; 5]).unwrap_err()));
 }
 

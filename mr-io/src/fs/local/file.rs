@@ -9,8 +9,9 @@ use rustix::fs::OFlags;
 use super::at;
 use crate::fs::{Path, ReadFile, Version, WriteFile, invalid, named, seek_target};
 
-fn tag(file: &Metadata) -> String {
-    (i128::from(file.mtime()) * 1_000_000_000 + i128::from(file.mtime_nsec())).to_string()
+/// Any program can set a file's modification time back, but not the time of its inode's last change.
+pub(super) fn tag(file: &Metadata) -> String {
+    format!("{}-{}.{}-{}.{}", file.ino(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec())
 }
 
 /// Without `NONBLOCK`, opening a named pipe waits for a writer.
@@ -134,7 +135,9 @@ impl WriteFile for Writer {
         #[cfg(target_os = "linux")]
         if let Ok(end) = self.file.stream_position() {
             let start = std::mem::replace(&mut self.sync_started_to, end);
-            rustix::fs::fadvise(&self.file, start, None, rustix::fs::Advice::DontNeed).ok();
+            if let Err(error) = rustix::fs::fadvise(&self.file, start, None, rustix::fs::Advice::DontNeed) {
+                log::debug!("{}: cannot start a sync: {error}", self.path);
+            }
         }
     }
 
