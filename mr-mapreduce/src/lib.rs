@@ -38,6 +38,7 @@ pub use base::{
     permanent,
 };
 pub use exec::{InputStage, IntoJob, Job, JobBuilder, JobFn, ReadyJob, Stages};
+pub use library::json::Json;
 pub use library::key_field::{FieldSelection, KeyFields};
 pub use library::{aggregate, input, output, partition, stages};
 pub use mr_conf as conf;

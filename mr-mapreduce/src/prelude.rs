@@ -25,6 +25,6 @@ pub use crate::stages::*;
 pub use crate::testing::Driver;
 pub use crate::{
     Application, Cluster, Context, CounterEnum, Counters, Job, JobContext, JobControl, JobCounter, JobReport,
-    Mapper, Partitioner, PerTask, Reducer, SideData, Task, TaskCounter, Values, add_cache_archive,
+    Json, Mapper, Partitioner, PerTask, Reducer, SideData, Task, TaskCounter, Values, add_cache_archive,
     add_cache_file, excerpt, file_systems, fold_fn, hash_partition, map_fn, permanent, reduce_fn,
 };

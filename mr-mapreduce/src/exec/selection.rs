@@ -1,15 +1,13 @@
 //! The records that an attempt works on when bad ones are being skipped.
 
 use std::any::Any;
-use std::io::{BufWriter, Write};
 
 use anyhow::Result;
-use mr_io::fs::{Path, WriteFile};
 use mr_io::{AnyWritable, BytesWritable, IntWritable, LongWritable, Text, Writable};
 
 use crate::api::RecordReader;
 use crate::base::TaskCounter;
-use crate::task::{Selection, Task};
+use crate::task::{Selection, SkipFile, Task};
 
 pub(crate) enum Verdict {
     Take,
@@ -23,13 +21,13 @@ pub(crate) struct Selector {
     task: Task,
     selection: Selection,
     next: u64,
-    saved: Option<BufWriter<Box<dyn WriteFile>>>,
+    saved: SkipFile,
 }
 
 impl Selector {
     pub(crate) fn of(task: &Task) -> Option<Self> {
         let selection = task.live().selection.get()?.clone();
-        Some(Self { task: task.clone(), selection, next: 0, saved: None })
+        Some(Self { task: task.clone(), selection, next: 0, saved: SkipFile::new(task) })
     }
 
     /// Decides on the next record, and tells the tracker which one the task is at.
@@ -54,24 +52,11 @@ impl Selector {
 
     /// Counts a skipped record, and adds the line that `print` makes of it to the task's file of them.
     pub(crate) fn save(&mut self, counter: TaskCounter, print: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
-        let task = &self.task;
-        task.increment(counter, 1);
-        let name = task.attempt_id().to_string();
-        let file = match (&mut self.saved, task.conf().get_trimmed("mapreduce.job.skip.outdir")?.as_deref()) {
-            (Some(file), _) => file,
-            (_, Some("none")) => return Ok(()),
-            (none, Some(folder)) => none.insert(BufWriter::new(task.create(&Path::new(folder).join(name))?)),
-            (none, None) => none.insert(BufWriter::new(task.create_output(format!("_logs/skip/{name}"))?)),
-        };
-        let mut line = Vec::new();
-        print(&mut line);
-        line.push(b'\n');
-        Ok(file.write_all(&line)?)
+        self.saved.save(counter, print)
     }
 
     pub(crate) fn finish(&mut self) -> Result<()> {
-        let Some(file) = self.saved.take() else { return Ok(()) };
-        Ok(file.into_inner().map_err(|error| error.into_error())?.finish()?)
+        self.saved.finish()
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod aggregate;
 pub mod input;
+pub(crate) mod json;
 pub(crate) mod key_field;
 pub mod output;
 pub mod partition;

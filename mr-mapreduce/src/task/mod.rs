@@ -8,6 +8,7 @@ mod job_context;
 mod live;
 mod owned_folder;
 mod receipt;
+mod skipped;
 mod split;
 mod splitting;
 
@@ -28,6 +29,8 @@ use mr_io::fs::Path;
 pub(crate) use owned_folder::OwnedFolder;
 use parking_lot::Mutex;
 pub use receipt::Receipt;
+pub use skipped::BadRecords;
+pub(crate) use skipped::SkipFile;
 pub use split::{InputSplit, Split};
 pub(crate) use splitting::Splitting;
 

@@ -99,3 +99,43 @@ proptest! {
         check(Sandbox::new(), &writer.finish().unwrap(), format, &cuts, values);
     }
 }
+
+/// Files long enough for a split to find its first row from some way before it, with quotes dense, rare or absent.
+#[test]
+fn of_long_csv() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for (alphabet, escape, rarity) in [
+        ("a,\"\n\r", "\"", 1),
+        ("\"\n", "\"", 1),
+        ("a,\"\\\n", "\\", 1),
+        ("a\"\n", "\"", 400),
+        ("a", "\"", 1),
+    ] {
+        let (mut file, mut rows) = (String::new(), Vec::new());
+        while file.len() < 100_000 {
+            let mut field = String::new();
+            if random.u32(..rarity) == 0 {
+                field.extend(
+                    (0..random.usize(..140)).map(|_| char::from(random.choice(alphabet.bytes()).unwrap())),
+                );
+            }
+            if field.starts_with('"') || field.contains([',', '\n', '\r', '\\']) {
+                file += &format!("\"{}\"", field.replace('\\', "\\\\").replace('"', &format!("{escape}\"")));
+            } else {
+                file += &field;
+            }
+            file += &format!(",{}\n", rows.len());
+            rows.push((field, rows.len()));
+        }
+        let mut sandbox = Sandbox::new();
+        sandbox.write("data", &file);
+        sandbox.conf.set("mr.csv.field.maxlength", 282);
+        if escape != "\"" {
+            sandbox.conf.set("mr.csv.escape", escape);
+        }
+        let cuts = std::collections::BTreeSet::from_iter((0..60).map(|_| random.u64(..100_000)));
+        let format = CsvInputFormat::<(String, usize)>::new().without_header();
+        let seen = read(&sandbox.conf, CutAt(format, cuts.into_iter().collect())).unwrap();
+        assert!(seen.into_iter().flatten().map(|(_, row)| row).eq(rows), "{alphabet:?}");
+    }
+}

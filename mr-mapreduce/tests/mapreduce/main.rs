@@ -8,6 +8,7 @@ mod closures;
 mod composed;
 mod composed_inputs;
 mod counters;
+mod dirty_text;
 mod even_splits;
 mod failing_disk;
 mod grouping;

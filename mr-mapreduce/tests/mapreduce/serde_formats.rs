@@ -70,12 +70,12 @@ fn bad_csv_names_its_cause() {
     for (rest, causes) in [
         (";x\n", ["',' or ';'", "mr.csv.separator"]),
         (",city\n", ["two columns", "city"]),
-        ("\na,1,b,c\n", ["near byte 21", "4 fields, but the first row has 3"]),
-        ("\na,one,b\n", ["near byte 21", "column \"unit_price\" is \"one\""]),
+        ("\na,1,b,c\n", ["at byte 21", "4 fields, but the first row has 3"]),
+        ("\na,one,b\n", ["at byte 21", "column \"unit_price\" is \"one\""]),
         ("\na,1,\"b\nc,2,d\n", ["quote at byte 25", "never closed"]),
         ("\na,1,\"b\nc,2,\"d\"\n", ["quote at byte 25", "text after it"]),
-        ("\ncity,unit_price,note\n", ["near byte 21", "header comes again"]),
-        ("\na,1,b\n\u{feff}city,unit_price,note\n", ["near byte 27", "header comes again"]),
+        ("\ncity,unit_price,note\n", ["at byte 21", "header comes again"]),
+        ("\na,1,b\n\u{feff}city,unit_price,note\n", ["at byte 27", "header comes again"]),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("bad.csv", format!("city,unit_price,note{rest}"));
@@ -86,7 +86,7 @@ fn bad_csv_names_its_cause() {
         &["a space comes before"],
     );
     assert_fails(
-        parse("a", format!("Sales\n{CSV}"), CsvInputFormat::<Sale>::new()),
+        parse("a", "Sales\nOslo,1,b\n", CsvInputFormat::<Sale>::new()),
         &["\"Sales\", is no header"],
     );
 }
@@ -98,7 +98,7 @@ fn csv_without_quotes_is_shared_among_splits() {
     let format = || CutAt(CsvInputFormat::<(i32, String)>::new().without_header(), vec![1000, 2000, 3000]);
     sandbox.write("a", "1,a\n".repeat(1000));
     let counts: Vec<_> = read(&sandbox.conf, format()).unwrap().iter().map(Vec::len).collect();
-    assert_eq!(counts, [277, 250, 250, 223]);
+    assert_eq!(counts, [250; 4]);
 
     // Rows inside a field that is too long must not pass for rows of the file.
     sandbox.write("a", format!("1,a\n1,\"{}1,a\"\n", "1,a\n".repeat(1000)));

@@ -11,8 +11,7 @@ use serde_json::Deserializer;
 
 use super::{FileInputFormat, LineRecordReader, TextInputFormat};
 use crate::api::RecordReader;
-use crate::base::{excerpt, permanent};
-use crate::task::{FileSplit, Task};
+use crate::task::{BadRecords, FileSplit, Task};
 
 /// Reads each line as the JSON of a `T`. Blank lines are skipped; any other that does not fit is an error.
 ///
@@ -53,7 +52,7 @@ impl<T: DeserializeOwned + Default + 'static> FileInputFormat for JsonLinesInput
     type Value = T;
 
     fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<NullWritable, T>>> {
-        Ok(Box::new(Reader(LineRecordReader::open(split, task)?)))
+        Ok(Box::new(Reader(LineRecordReader::open(split, task)?, BadRecords::new(task, &split.path)?)))
     }
 
     fn is_splittable(&self, path: &Path) -> bool {
@@ -61,7 +60,7 @@ impl<T: DeserializeOwned + Default + 'static> FileInputFormat for JsonLinesInput
     }
 }
 
-struct Reader(LineRecordReader);
+struct Reader(LineRecordReader, BadRecords);
 
 impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
     fn next(&mut self, _: &mut NullWritable, value: &mut T) -> Result<bool> {
@@ -74,14 +73,13 @@ impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
                 Ok(text) => parse(Deserializer::from_str(text), value),
                 Err(_) => parse(Deserializer::from_slice(line), value),
             };
-            return parsed.map(|()| true).map_err(|error| {
-                let cause = error.to_string().replace(" at line 1 column ", " at column ");
-                let is_document = offset == 0 && (error.is_eof() || line.starts_with(b"[{"));
-                let hint = if is_document { "; each line must hold one whole record" } else { "" };
-                permanent(format!("in the line at byte {offset}: {cause}: {}{hint}", excerpt(line)))
-            });
+            let Err(error) = parsed else { return Ok(true) };
+            let cause = error.to_string().replace(" at line 1 column ", " at column ");
+            let is_document = offset == 0 && (error.is_eof() || line.starts_with(b"[{"));
+            let hint = if is_document { "; each line must hold one whole record" } else { "" };
+            self.1.skip(&format!("in the line at byte {offset}: {cause}{hint}"), line)?;
         }
-        Ok(false)
+        self.1.finish().map(|()| false)
     }
 
     fn progress(&self) -> f32 {

@@ -46,4 +46,4 @@ pub use whole_file::WholeFileInputFormat;
 pub use with_file::{InFile, WithFile};
 
 pub use crate::api::{InputFormat, RecordReader};
-pub use crate::task::{FileSplit, InputSplit, Split};
+pub use crate::task::{BadRecords, FileSplit, InputSplit, Split};

@@ -28,6 +28,7 @@ use crate::task::Task;
 pub struct CsvOutputFormat {
     separator: Option<u8>,
     omits_header: bool,
+    is_for_spreadsheets: bool,
 }
 
 impl CsvOutputFormat {
@@ -45,6 +46,14 @@ impl CsvOutputFormat {
     pub fn without_header(self) -> Self {
         Self { omits_header: true, ..self }
     }
+
+    /// Writes files for people to open, in which no cell can run as a formula. They are no longer exact.
+    ///
+    /// Text is quoted, and gets a `'` before any `=`, `+`, `-` or `@` that could start a cell, also for a
+    /// spreadsheet that expects another separator. Each file starts with a byte-order mark, as Excel needs.
+    pub fn for_spreadsheets(self) -> Self {
+        Self { is_for_spreadsheets: true, ..self }
+    }
 }
 
 impl<V: Serialize> OutputFormat<NullWritable, V> for CsvOutputFormat {
@@ -54,18 +63,54 @@ impl<V: Serialize> OutputFormat<NullWritable, V> for CsvOutputFormat {
         name: &std::path::Path,
     ) -> Result<Box<dyn RecordWriter<NullWritable, V>>> {
         let separator = csv_separator(self.separator, task.conf())?.unwrap_or(b',');
-        let file = Stream(PartFile::create(task, name, output_codec(task.conf())?)?);
-        Ok(Box::new(
-            csv::WriterBuilder::new().delimiter(separator).has_headers(!self.omits_header).from_writer(file),
-        ))
+        let mut file = PartFile::create(task, name, output_codec(task.conf())?)?;
+        let mut builder = csv::WriterBuilder::new();
+        builder.delimiter(separator).has_headers(!self.omits_header);
+        let guard = self.is_for_spreadsheets.then_some(FormulaGuard {
+            separator,
+            is_quoted: false,
+            may_start_cell: true,
+        });
+        if guard.is_some() {
+            builder.quote_style(csv::QuoteStyle::NonNumeric);
+            file.append(|buffer| buffer.extend_from_slice("\u{feff}".as_bytes()))?;
+        }
+        Ok(Box::new(builder.from_writer(Stream(file, guard))))
     }
 }
 
-struct Stream(PartFile);
+/// Follows CSV in which everything but numbers is quoted.
+struct FormulaGuard {
+    separator: u8,
+    is_quoted: bool,
+    may_start_cell: bool,
+}
+
+impl FormulaGuard {
+    fn copy(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
+        for &byte in bytes {
+            if self.is_quoted && self.may_start_cell && b"=+-@".contains(&byte) {
+                out.push(b'\'');
+            }
+            out.push(byte);
+            self.is_quoted ^= byte == b'"';
+            self.may_start_cell = match byte {
+                b'"' | b' ' => self.may_start_cell || byte == self.separator,
+                _ => byte == self.separator || b",;\t\r\n".contains(&byte),
+            };
+        }
+    }
+}
+
+struct Stream(PartFile, Option<FormulaGuard>);
 
 impl io::Write for Stream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.append(|buffer| buffer.extend_from_slice(bytes)).map_err(io::Error::other)?;
+        let copy = |buffer: &mut Vec<u8>| match &mut self.1 {
+            Some(guard) => guard.copy(bytes, buffer),
+            None => buffer.extend_from_slice(bytes),
+        };
+        self.0.append(copy).map_err(io::Error::other)?;
         Ok(bytes.len())
     }
 

@@ -1,36 +1,46 @@
 //! Rows of CSV as serde records.
 
 mod columns;
+mod dialect;
+mod field;
 mod layout;
-mod quotes;
-mod refill;
+mod numbers;
+mod reader;
+mod record;
+mod rows;
+mod scan;
+mod seek;
 
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::fmt;
+use std::io::{self, Cursor, Read};
 use std::marker::PhantomData;
 
-use anyhow::{Error, Result, bail, ensure};
-use csv::ByteRecord;
-use mr_conf::Configuration;
+use anyhow::{Result, ensure};
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use mr_io::NullWritable;
 use mr_io::codec::Codec;
+use mr_io::lines::refuse_binary;
 use serde::de::DeserializeOwned;
 
-use self::columns::{field_names, is_padded, show};
-use self::layout::{Layout, Rows, decode, is_blank, read_row};
-use self::refill::refill;
+use self::columns::{Columns, Wanted};
+pub(crate) use self::dialect::csv_separator;
+use self::layout::{HEAD_BYTES, Layout, Search};
+use self::reader::{Reader, Table};
+use self::rows::{Cleaner, Rows};
+use self::scan::Scanner;
 use super::FileInputFormat;
-use super::file_format::{open_plain, starts_as_utf16};
+use super::file_format::open_plain;
 use crate::api::RecordReader;
-use crate::base::{excerpt, permanent};
-use crate::task::{FileSplit, Task};
-
-const SEPARATOR: &str = "mr.csv.separator";
-const MAX_FIELD_LENGTH: &str = "mr.csv.field.maxlength";
+use crate::base::permanent;
+use crate::task::{BadRecords, FileSplit, Task};
 
 /// Reads each row of CSV files as a `T`, whose fields are found by the names in the header row.
 ///
+/// It is the fastest way to read delimited text: columns that `T` does not name are never parsed or copied.
+///
 /// The separator is the one given here or in `mr.csv.separator`, or else whichever of comma, semicolon,
-/// tab and `|` the first row has. Quoted fields may hold line ends, and files are split all the same.
+/// tab, `|` and Hive's `\x01` the first row has. Quoted fields may hold line ends, and files are split all the same.
 /// Blank rows are skipped; a row that does not fit, or a stray quote, is an error.
 ///
 /// ```
@@ -60,23 +70,42 @@ const MAX_FIELD_LENGTH: &str = "mr.csv.field.maxlength";
 pub struct CsvInputFormat<T> {
     separator: Option<u8>,
     has_header: bool,
+    names: Vec<Vec<u8>>,
     record: PhantomData<fn() -> T>,
 }
 
 impl<T> CsvInputFormat<T> {
     /// The format of files that each start with a header row.
     pub const fn new() -> Self {
-        Self { separator: None, has_header: true, record: PhantomData }
+        Self { separator: None, has_header: true, names: Vec::new(), record: PhantomData }
     }
 
     /// Sets the separator, whatever `mr.csv.separator` says.
-    pub const fn separator(self, separator: u8) -> Self {
-        Self { separator: Some(separator), ..self }
+    pub const fn separator(mut self, separator: u8) -> Self {
+        self.separator = Some(separator);
+        self
     }
 
     /// Reads the first row as data too, and fills fields by position.
-    pub const fn without_header(self) -> Self {
-        Self { has_header: false, ..self }
+    pub const fn without_header(mut self) -> Self {
+        self.has_header = false;
+        self
+    }
+
+    /// Names all the columns of files that have no header, so that `T` can pick some by name.
+    ///
+    /// ```
+    /// use mr_mapreduce::prelude::*;
+    ///
+    /// #[derive(serde::Deserialize, Default)]
+    /// struct Nation {
+    ///     name: String,
+    /// }
+    ///
+    /// let nations = CsvInputFormat::<Nation>::new().columns(["key", "name", "region", "comment"]);
+    /// ```
+    pub fn columns(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        Self { names: names.into_iter().map(|name| name.as_ref().into()).collect(), ..self.without_header() }
     }
 }
 
@@ -88,20 +117,17 @@ impl<T> Default for CsvInputFormat<T> {
 
 impl<T> Clone for CsvInputFormat<T> {
     fn clone(&self) -> Self {
-        Self { ..*self }
+        Self { names: self.names.clone(), ..*self }
     }
 }
 
-/// The separator that a format was given, or else that of the settings.
-pub(crate) fn csv_separator(given: Option<u8>, conf: &Configuration) -> Result<Option<u8>> {
-    const EXPECTED: &str = "one ASCII character other than a quote or line end, or \\t";
-    let Some(text) = given.map(|byte| vec![byte]).or(conf.get(SEPARATOR)?.map(String::into_bytes)) else {
-        return Ok(None);
-    };
-    match text[..] {
-        [b'\\', b't'] => Ok(Some(b'\t')),
-        [byte] if byte.is_ascii() && !b"\"\r\n".contains(&byte) => Ok(Some(byte)),
-        _ => bail!(mr_conf::Error::invalid(SEPARATOR, String::from_utf8_lossy(&text), EXPECTED)),
+impl<T> fmt::Debug for CsvInputFormat<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("CsvInputFormat");
+        fields
+            .field("separator", &self.separator)
+            .field("has_header", &self.has_header)
+            .finish_non_exhaustive()
     }
 }
 
@@ -110,137 +136,88 @@ impl<T: DeserializeOwned + Default + 'static> FileInputFormat for CsvInputFormat
     type Value = T;
 
     fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<NullWritable, T>>> {
-        let (conf, file) = (task.conf(), task.fs().open(&split.path)?);
-        let text = match Codec::from_extension(split.path.name()) {
-            Some(codec) => decode(codec.reader(file)?),
-            None => decode(file),
-        };
-        let max_field_length = conf.get_bytes(MAX_FIELD_LENGTH, 1 << 20)?;
-        let layout =
-            Layout::read(text, csv_separator(self.separator, conf)?, self.has_header, max_field_length)?;
-        let (text, start) = rows_of(split, &layout, task)?;
-        let header = layout.first_row.clone().filter(|_| self.has_header);
-        Ok(Box::new(Reader {
-            rows: layout.rows(text, start),
-            row: ByteRecord::new(),
-            trimmed: ByteRecord::new(),
-            names: header.as_ref().map(field_names::<T>).transpose()?,
-            is_padded: header.as_ref().is_some_and(is_padded),
-            header,
-            width: layout.first_row.as_ref().map_or(0, ByteRecord::len),
-            start,
-            split: split.clone(),
-        }))
+        let wanted = Wanted::by::<T>();
+        let separator = csv_separator(self.separator, task.conf())?;
+        let search = Search { conf: task.conf(), separator, header: self.has_header.then_some(&wanted) };
+        Ok(Box::new(open(search, &wanted, &self.names, split, task)?))
     }
 }
 
-/// The text of a split's rows, and its offset. A file that must be decoded goes whole to its first split.
-fn rows_of(split: &FileSplit, layout: &Layout, task: &Task) -> Result<(Box<dyn Read>, u64)> {
-    if Codec::from_extension(split.path.name()).is_some() || starts_as_utf16(&split.path, task)? {
-        let mut text =
-            if split.start == 0 { decode(open_plain(&split.path, 0, task)?) } else { decode(io::empty()) };
-        io::copy(&mut text.by_ref().take(layout.data_start), &mut io::sink())?;
-        return Ok((text, layout.data_start));
-    }
+fn open(
+    search: Search,
+    wanted: &Wanted,
+    names: &[Vec<u8>],
+    split: &FileSplit,
+    task: &Task,
+) -> Result<Reader> {
+    let (codec, has_header) = (Codec::from_extension(split.path.name()), search.header.is_some());
     let mut file = task.fs().open(&split.path)?;
-    let mut row_after = |cut: u64| {
-        if cut <= layout.data_start {
-            return Ok(layout.data_start);
-        }
-        file.seek(SeekFrom::Start(cut))?;
-        quotes::next_row(BufReader::with_capacity(64 << 10, &mut file), layout.quotes(cut))
+    let mut head = Vec::with_capacity(HEAD_BYTES);
+    // A file that must be decoded goes whole to its first split.
+    let given = dialect::encoding(task.conf())?;
+    let mut decoded: Option<Box<dyn Read>> = None;
+    if codec.is_none() {
+        file.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+    }
+    if codec.is_some() || given.is_some() || is_utf16(&head) {
+        let bytes = if split.start == 0 { open_plain(&split.path, 0, task)? } else { Box::new(io::empty()) };
+        head.clear();
+        decoded.insert(decode(bytes, codec, given)?).take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+    } else {
+        refuse_binary(&head[..head.len().min(512)], None, search.separator.as_slice())?;
+    }
+    let mut layout = match &mut decoded {
+        Some(text) => search.read(&mut head, text)?,
+        None => search.read(&mut head, &mut file)?,
     };
-    let (start, end) = (row_after(split.start)?, row_after(split.range().end)?);
-    Ok((Box::new(open_plain(&split.path, start, task)?.take(end.saturating_sub(start))), start))
+
+    let width = layout.first_row.len();
+    // TPC-H's tables, and others, end each row with a separator.
+    let fits = names.len() == width || names.len() + 1 == width && layout.first_row[width - 1].is_empty();
+    ensure!(
+        fits || names.is_empty() || width == 0,
+        permanent(format!("the first row has {width} fields, but the job names {} columns", names.len()))
+    );
+    let names = if has_header { layout.first_row.clone() } else { names.to_vec() };
+    let columns = if names.is_empty() { Columns::default() } else { wanted.columns(&names)? };
+    let used = columns.named.as_ref().map(|named| named.iter().map(|(column, _)| *column).collect());
+    layout.guess_decimal_mark(&head, &used.unwrap_or_else(|| Vec::from_iter(0..width)));
+
+    let Layout { dialect, data_start, .. } = layout;
+    let rows = if let Some(text) = decoded {
+        head.drain(..head.len().min(data_start as usize));
+        let text = Box::new(Cursor::new(head).chain(text)) as Box<dyn Read>;
+        Rows::new(text, Scanner::new(&dialect, data_start, false), 0..u64::MAX)
+    } else {
+        let scanner = seek::scanner_before(&mut file, split.start, data_start, &dialect)?;
+        Rows::new(open_plain(&split.path, scanner.position, task)? as Box<dyn Read>, scanner, split.range())
+    };
+    Ok(Reader {
+        rows,
+        table: Table::new(dialect, columns, width, names),
+        cleaner: Cleaner::default(),
+        bad_rows: BadRecords::new(task, &split.path)?,
+        split: split.clone(),
+        offsets: Vec::new(),
+    })
 }
 
-struct Reader {
-    rows: Rows,
-    row: ByteRecord,
-    header: Option<ByteRecord>,
-    names: Option<ByteRecord>,
-    width: usize,
-    is_padded: bool,
-    trimmed: ByteRecord,
-    start: u64,
-    split: FileSplit,
+fn is_utf16(head: &[u8]) -> bool {
+    Encoding::for_bom(head).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
 }
 
-impl Reader {
-    /// Line ends in front of the row may count as part of it.
-    fn row_place(&self) -> String {
-        format!("in the row near byte {}", self.start + self.row.position().map_or(0, csv::Position::byte))
-    }
-
-    fn trim(&mut self) -> Result<()> {
-        self.trimmed.clear();
-        for field in &self.row {
-            let is_late_quote = field.starts_with(b" ") && field.trim_ascii_start().starts_with(b"\"");
-            ensure!(!is_late_quote, self.bad_row("a space comes before an opening quote"));
-            self.trimmed.push_field(field.trim_ascii());
-        }
-        self.trimmed.set_position(self.row.position().cloned());
-        std::mem::swap(&mut self.row, &mut self.trimmed);
-        Ok(())
-    }
-
-    #[cold]
-    fn bad_row(&self, cause: impl std::fmt::Display) -> Error {
-        permanent(format!("{}: {cause}: {}", self.row_place(), show(&self.row)))
-    }
-
-    #[cold]
-    fn misfit(&self, error: &csv::Error) -> Error {
-        let csv::ErrorKind::Deserialize { err: error, .. } = error.kind() else { return self.bad_row(error) };
-        let Some(index) = error.field().map(|index| index as usize) else {
-            return self.bad_row(error.kind());
-        };
-        let column = self.header.as_ref().and_then(|header| header.get(index));
-        let column = column.map_or_else(|| (index + 1).to_string(), excerpt);
-        let field = excerpt(self.row.get(index).unwrap_or_default());
-        let cause = match error.kind() {
-            csv::DeserializeErrorKind::InvalidUtf8(_) => "not UTF-8; save the file as UTF-8".into(),
-            other => other.to_string(),
-        };
-        self.bad_row(format_args!("column {column} is {field} ({cause})"))
-    }
-}
-
-impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
-    fn next(&mut self, _: &mut NullWritable, value: &mut T) -> Result<bool> {
-        while read_row(&mut self.rows, &mut self.row)? {
-            if is_blank(&self.row) {
-                continue;
-            }
-            let (fields, width) = (self.row.len(), self.width);
-            ensure!(
-                fields == width,
-                self.bad_row(format_args!("{fields} fields, but the first row has {width}"))
-            );
-            // Files joined with `cat` bring their byte-order marks along, and a mark keeps a quote from opening.
-            let is_header = |header: &ByteRecord| {
-                header.as_slice() == self.row.as_slice() && *header == self.row
-                    || self.row.as_slice().starts_with(b"\xef\xbb\xbf")
-                        && header.iter().skip(1).eq(self.row.iter().skip(1))
-            };
-            ensure!(
-                width == 1 || !self.header.as_ref().is_some_and(is_header),
-                self.bad_row("the header comes again")
-            );
-            if self.is_padded {
-                self.trim()?;
-            }
-            refill(value, &self.row, self.names.as_ref()).map_err(|error| self.misfit(&error))?;
-            return Ok(true);
-        }
-        Ok(false)
-    }
-
-    fn progress(&self) -> f32 {
-        self.split.progress_at(self.start + self.rows.position().byte())
-    }
-
-    fn place(&self) -> Option<String> {
-        Some(self.row_place())
-    }
+/// The text in UTF-8. A byte-order mark overrides `encoding`, and with neither the bytes pass unchanged.
+fn decode(
+    mut bytes: Box<dyn Read + Send>,
+    codec: Option<Codec>,
+    encoding: Option<&'static Encoding>,
+) -> Result<Box<dyn Read>> {
+    let mut head = Vec::new();
+    bytes.by_ref().take(512).read_to_end(&mut head)?;
+    // In UTF-16 zeros are text.
+    let zero = encoding.is_some_and(|encoding| !encoding.is_ascii_compatible()).then_some(0);
+    refuse_binary(&head, codec, zero.as_slice())?;
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+    Ok(Box::new(builder.build(Cursor::new(head).chain(bytes))))
 }
