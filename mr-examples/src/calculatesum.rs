@@ -38,6 +38,11 @@ impl Reducer<Text, DoubleWritable> for PrintSum {
     type KeyOut = Text;
     type ValueOut = Text;
 
+    /// `columns` is only a buffer, so several cores may share the keys.
+    fn keeps_state(&self) -> bool {
+        false
+    }
+
     fn reduce(
         &mut self,
         key: &Text,
@@ -59,7 +64,6 @@ pub(crate) fn job(conf: &Configuration) -> Result<Job> {
     Job::builder(conf, "calculate sum")
         .input(TextInputFormat)
         .mapper(ParseRow)
-        .even_splits()
         .combiner(Sum)
         .reducer(PrintSum::default())
         .output(TextOutputFormat)

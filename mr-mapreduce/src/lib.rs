@@ -33,9 +33,9 @@ pub use api::{
 };
 pub use base::{
     AttemptReport, ClusterMetrics, Counter, CounterEnum, CounterGroup, CounterName, Counters,
-    FileInputFormatCounter, FileOutputFormatCounter, FileSystemCounter, JobCounter, JobId, JobPriority,
-    JobReport, JobStatus, Phase, State, TaskAttemptId, TaskCounter, TaskId, TaskReport, TaskType, excerpt,
-    permanent,
+    FileInputFormatCounter, FileOutputFormatCounter, FileSystemCounter, JobCounter, JobError, JobErrorKind,
+    JobId, JobPriority, JobReport, JobStatus, Phase, State, TaskAttemptId, TaskCounter, TaskId, TaskReport,
+    TaskType, excerpt, permanent,
 };
 pub use exec::{InputStage, IntoJob, Job, JobBuilder, JobFn, ReadyJob, Stages};
 pub use library::json::Json;

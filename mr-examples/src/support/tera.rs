@@ -43,24 +43,13 @@ pub(crate) struct TeraOutputFormat;
 
 impl OutputFormat<Text, Text> for TeraOutputFormat {
     fn named_writer(&self, task: &Task, name: &std::path::Path) -> Result<Box<dyn RecordWriter<Text, Text>>> {
-        Ok(Box::new(TeraWriter(PartFile::create(task, name, None)?)))
-    }
-}
-
-struct TeraWriter(PartFile);
-
-impl RecordWriter<Text, Text> for TeraWriter {
-    fn write(&mut self, key: &Text, value: &Text) -> Result<()> {
-        // With the lengths known, each copy is a few moves and no call.
-        let key: &[u8; KEY_LEN] = key.as_bytes().try_into()?;
-        let value: &[u8; RECORD_LEN - KEY_LEN] = value.as_bytes().try_into()?;
-        self.0.append(|out| {
+        Ok(PartFile::create(task, name, None)?.into_writer(|key: &Text, value: &Text, out: &mut Vec<u8>| {
+            // With the lengths known, each copy is a few moves and no call.
+            let key: &[u8; KEY_LEN] = key.as_bytes().try_into()?;
+            let value: &[u8; RECORD_LEN - KEY_LEN] = value.as_bytes().try_into()?;
             out.extend_from_slice(key);
             out.extend_from_slice(value);
-        })
-    }
-
-    fn close(self: Box<Self>) -> Result<()> {
-        self.0.finish()
+            Ok(())
+        }))
     }
 }

@@ -22,7 +22,7 @@ pub use identity::Identity;
 pub use input::{InputFormat, RecordReader};
 pub(crate) use input::{RECORDS_AT_ONCE, adapt_reader};
 pub use mapper::{Mapper, map_fn};
-pub use output::{OutputFormat, RecordWriter};
+pub use output::{OutputFormat, Printer, RecordWriter};
 pub use partitioner::{HashPartitioner, Partitioner, hash_partition};
 pub use per_task::PerTask;
 pub use reducer::{Combiner, Fold, Reducer, fold_fn, reduce_fn};

@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::base::settings::output_codec;
 use crate::commit::{FileOutputCommitter, OutputCommitter};
 use crate::task::{JobContext, Task};
+use std::sync::Arc;
 
 /// Writes a job's output records.
 #[diagnostic::on_unimplemented(
@@ -48,11 +49,27 @@ pub trait RecordWriter<K, V> {
     /// Writes a record.
     fn write(&mut self, key: &K, value: &V) -> Result<()>;
 
+    /// If the file is only its records' bytes end to end: a function that appends those of one record.
+    ///
+    /// A reduce task can then print records on many cores, and pass them to [`write_printed`](Self::write_printed) in
+    /// order. [`PartFile::into_writer`](crate::output::PartFile::into_writer) makes such a writer.
+    fn printer(&self) -> Option<Printer<K, V>> {
+        None
+    }
+
+    /// Writes whole records that the [`printer`](Self::printer) made.
+    fn write_printed(&mut self, _records: &[u8]) -> Result<()> {
+        anyhow::bail!("this writer has no printer")
+    }
+
     /// Called after the last record, unless the attempt has failed. Until then nothing need be stored.
     fn close(self: Box<Self>) -> Result<()> {
         Ok(())
     }
 }
+
+/// Appends a record's bytes to a buffer, or fails and appends none.
+pub type Printer<K, V> = Arc<dyn Fn(&K, &V, &mut Vec<u8>) -> Result<()> + Send + Sync>;
 
 impl<K, V, F: FnMut(&K, &V) -> Result<()>> RecordWriter<K, V> for F {
     #[inline]

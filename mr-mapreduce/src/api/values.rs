@@ -62,6 +62,7 @@ struct Count {
 }
 
 /// How to find a record's key, and whether it belongs with the record before.
+#[derive(Clone)]
 pub(crate) struct Grouping<K> {
     key_is_carried: bool,
     comparator: Option<Comparator<K>>,
@@ -82,7 +83,7 @@ impl<K> Grouping<K> {
     }
 
     #[inline(always)]
-    fn record<'m>(&self, merge: &'m Merge) -> (&'m [u8], &'m [u8]) {
+    pub(crate) fn record<'m>(&self, merge: &'m Merge) -> (&'m [u8], &'m [u8]) {
         let (key, value) = merge.record();
         if self.key_is_carried { split_carried_key(value) } else { (key, value) }
     }
@@ -172,6 +173,10 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
         self.failure.take().map_or(Ok(()), Err)
     }
 
+    pub(crate) fn records_read(&self) -> u64 {
+        self.count.records as u64
+    }
+
     /// Takes a skipped group and its records out of the reducer's input counters.
     pub(crate) fn uncount_group(&mut self, records: i64) {
         self.count.groups -= 1;
@@ -236,7 +241,8 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
             let unpublished = count.records - std::mem::replace(&mut count.published_records, count.records);
             self.task.increment(TaskCounter::ReduceInputRecords, unpublished);
             self.task.increment(TaskCounter::ReduceInputGroups, std::mem::take(&mut count.groups));
-            self.task.set_progress(count.records as f32 / expected.max(1) as f32);
+            // Other threads may be reducing other ranges of the same task.
+            self.task.live().state.lock().progress += unpublished as f32 / expected.max(1) as f32;
         }
         self.task.progress()
     }

@@ -15,7 +15,7 @@ pub use counters::{
     Counter, CounterEnum, CounterGroup, CounterName, Counters, FileInputFormatCounter,
     FileOutputFormatCounter, FileSystemCounter, JobCounter, OneLine, TaskCounter,
 };
-pub use error::{excerpt, permanent};
+pub use error::{JobError, JobErrorKind, excerpt, permanent};
 pub(crate) use ids::new_job_id;
 pub use ids::{JobId, TaskAttemptId, TaskId, TaskType};
 pub use metrics::ClusterMetrics;

@@ -42,6 +42,8 @@ const OWN_KEYS: &[&str] = &[
 const MAX_REDUCERS: usize = 1_000_000;
 /// Sort buffers hold 32-bit offsets.
 const MAX_BUFFER_BYTES: usize = 1 << 30;
+/// Enough to combine one of the even splits whole.
+const MAX_COMBINE_BYTES: usize = 128 << 20;
 
 /// What a cluster shares among its jobs.
 #[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -73,10 +75,12 @@ impl Resources {
 pub(crate) struct Settings {
     pub(crate) slots: usize,
     pub(crate) reducers: usize,
-    /// One attempt's buffers. It is fixed, so that timing cannot change what a combiner sees.
+    /// One attempt's buffers.
     pub(crate) task_bytes: usize,
     /// The part of that which a map may fill before it must write a run.
     pub(crate) map_buffer_bytes: usize,
+    /// What takes the place of that under an inexact combiner. It is the same on any number of slots.
+    pub(crate) combine_bytes: usize,
     pub(crate) block_bytes: usize,
     pub(crate) always_spill: bool,
     pub(crate) spill_codec: Option<Codec>,
@@ -99,6 +103,7 @@ impl Settings {
         refuse_unknown_keys(conf)?;
         let task_bytes = (resources.memory - resources.held_run_bytes()) / resources.slots;
         let sort_bytes = number(conf, "mapreduce.task.io.sort.mb", 0, 1..=1 << 20)? << 20;
+        let most_buffered = if sort_bytes > 0 { sort_bytes.min(MAX_BUFFER_BYTES) } else { MAX_BUFFER_BYTES };
         let in_processes = choice(conf, "mr.task.isolation", ["thread", "process"])?;
         let spill_codec = match conf.get_bool("mapreduce.map.output.compress", false)? {
             true => Some(codec(conf, "mapreduce.map.output.compress.codec")?),
@@ -109,10 +114,9 @@ impl Settings {
             slots: resources.slots,
             reducers: reducers(conf)?,
             task_bytes,
-            map_buffer_bytes: task_bytes
-                .min(if sort_bytes > 0 { sort_bytes } else { MAX_BUFFER_BYTES })
-                .min(MAX_BUFFER_BYTES),
-            block_bytes: (task_bytes / 512).clamp(256, 128 << 10),
+            map_buffer_bytes: task_bytes.min(most_buffered),
+            combine_bytes: (resources.memory / 16).min(MAX_COMBINE_BYTES).min(most_buffered),
+            block_bytes: (task_bytes / 512).clamp(256, 256 << 10),
             always_spill: sort_bytes > 0 || in_processes,
             spill_codec,
             merge_factor: number(conf, "mapreduce.task.io.sort.factor", usize::MAX, 2..=usize::MAX)?,

@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use crate::base::error::{catch_panic, is_permanent};
-use crate::base::{Phase, TaskAttemptId, TaskCounter, TaskId};
-use crate::shuffle::merge_plan::merge_segments;
+use crate::base::{TaskAttemptId, TaskCounter, TaskId};
 use crate::shuffle::run::Segment;
 use crate::task::{JobContext, Live, Receipt, Selection, Split, Task};
 
@@ -22,6 +21,8 @@ pub(crate) struct Assignment {
     pub(crate) output_dirs: Vec<Option<Path>>,
     pub(crate) spare_threads: usize,
     pub(crate) selection: Option<Selection>,
+    /// See `Shuffle::buckets`.
+    pub(crate) buckets: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,13 +46,16 @@ pub(crate) struct Failure {
     pub(crate) permanent: bool,
     /// The disk, the network or the operating system failed, for which no record is to blame.
     pub(crate) from_system: bool,
+    /// The error itself, unless it was in another process.
+    #[serde(skip)]
+    pub(crate) source: Option<anyhow::Error>,
 }
 
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         let permanent = is_permanent(&error);
         let from_system = !permanent && error.chain().any(|cause| cause.is::<std::io::Error>());
-        Self { message: format!("{error:#}"), permanent, from_system }
+        Self { message: format!("{error:#}"), permanent, from_system, source: Some(error) }
     }
 }
 
@@ -91,13 +95,20 @@ impl Assignment {
                     split.length().saturating_mul(split.of_job.unwrap_or(1) as u64) / splits.len() as u64
                 };
                 let input_bytes = splits.iter().map(share).fold(0, u64::saturating_add);
-                let claim = |&offset: &usize| live.state.lock().claim(offset, splits.len());
-                plan.map(&mut (0..splits.len()).take_while(claim).map(start), input_bytes)
+                let runs = plan.map(&mut (0..splits.len()).map(start), input_bytes, self.buckets)?;
+                if job.reducers() > 0 {
+                    let bytes: u64 = runs.iter().map(Segment::stored_bytes).sum();
+                    live.state
+                        .lock()
+                        .counters
+                        .increment(TaskCounter::MapOutputMaterializedBytes, bytes as i64);
+                }
+                Ok(runs)
             }
             Work::Reduce(segments) => reduce(plan, &start(0), segments).map(|()| Vec::new()),
         });
         let runs = outcome?;
-        let tasks = self.work.tasks() - live.state.lock().given_away;
+        let tasks = self.work.tasks();
         let receipt =
             |offset| Receipt::of(self.attempt_id(offset), self.output_dirs[offset].as_ref(), job, live);
         Ok(Finished { runs, receipts: (0..tasks).map(receipt).collect::<Result<_>>()? })
@@ -119,10 +130,8 @@ impl Assignment {
 }
 
 fn reduce(plan: &dyn Plan, task: &Task, segments: &[Segment]) -> Result<()> {
-    task.idle_buffers().lock().clear();
+    task.pool().clear();
     let bytes: u64 = segments.iter().map(Segment::stored_bytes).sum();
     task.increment(TaskCounter::ReduceShuffleBytes, bytes as i64);
-    let merge = merge_segments(task, segments.to_vec(), &|| plan.key_table())?;
-    task.enter(Phase::Reduce)?;
-    plan.reduce(task, merge, segments.iter().map(|segment| segment.records).sum())
+    plan.reduce(task, segments)
 }

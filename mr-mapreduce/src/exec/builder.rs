@@ -8,8 +8,9 @@ use mr_conf::Configuration;
 use mr_io::{Writable, WritableComparable};
 
 use super::Job;
-use super::plan::{MapOnly, MapReduce, Mapping, Prototype, RunReducer, collector_for, loop_for};
-use crate::api::{Combiner, Fold, Identity, InputFormat, Mapper, OutputFormat, Partitioner, Reducer};
+use super::plan::{MapOnly, MapReduce, Mapping, Prototype};
+use super::reduce::{AnyReducer, hide_reducer};
+use crate::api::{Combiner, Identity, InputFormat, Mapper, OutputFormat, Partitioner, Reducer};
 use crate::base::settings::{JOB_NAME, REDUCES, SPLITS};
 use crate::shuffle::order::Order;
 
@@ -45,7 +46,6 @@ impl<I: InputFormat> InputStage<I> {
         let mapping = Mapping {
             mapper: Arc::new((self.format, Prototype::new(mapper))),
             combiner: None,
-            folds: Fold::No,
             partitioner: None,
             order: Order::Natural,
             grouping: None,
@@ -92,7 +92,7 @@ impl<I: InputFormat> InputStage<I> {
 pub struct Stages<K, V, KO = K, VO = V> {
     conf: Configuration,
     mapping: Mapping<K, V>,
-    reducer: Option<RunReducer<K, KO, VO>>,
+    reducer: Option<AnyReducer<K, KO, VO>>,
 }
 
 impl<K: Writable, V: Writable> Stages<K, V> {
@@ -111,7 +111,7 @@ impl<K: Writable, V: Writable, KO: Writable, VO: Writable> Stages<K, V, KO, VO> 
     where
         K: WritableComparable,
     {
-        Stages { conf: self.conf, mapping: self.mapping, reducer: Some(loop_for(reducer)) }
+        Stages { conf: self.conf, mapping: self.mapping, reducer: Some(hide_reducer(reducer)) }
     }
 
     /// Sets a reducer that shrinks map output before the shuffle. It may run on any part of a key's
@@ -121,8 +121,7 @@ impl<K: Writable, V: Writable, KO: Writable, VO: Writable> Stages<K, V, KO, VO> 
         K: WritableComparable,
         C: Reducer<K, V> + Combiner<K, V, C::KeyOut, C::ValueOut>,
     {
-        self.mapping.folds = combiner.folds();
-        self.mapping.combiner = Some(collector_for(combiner.into_combiner()));
+        self.mapping.combiner = Some(Arc::new(Prototype::new(combiner.into_combiner())));
         self
     }
 
@@ -207,8 +206,8 @@ impl<K: Writable, V: Writable, KO: Writable, VO: Writable> Stages<K, V, KO, VO> 
     }
 }
 
-fn identity<K: WritableComparable, V: Writable, KO: Writable, VO: Writable>() -> RunReducer<K, KO, VO> {
-    let identity: Box<dyn std::any::Any> = Box::new(loop_for::<K, V, _>(Identity));
+fn identity<K: WritableComparable, V: Writable, KO: Writable, VO: Writable>() -> AnyReducer<K, KO, VO> {
+    let identity: Box<dyn std::any::Any> = Box::new(hide_reducer::<K, V, _>(Identity));
     *identity.downcast().expect("only `reducer` changes the output types")
 }
 

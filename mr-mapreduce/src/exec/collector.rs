@@ -4,20 +4,27 @@ use anyhow::Result;
 use mr_io::{Writable, WritableComparable};
 
 use super::encoder::Encoder;
+use super::workspace;
 use crate::api::Collect;
 use crate::shuffle::queue::Queue;
 use crate::shuffle::run::{RunStore, Segment};
+use crate::shuffle::sort_buffer::Lanes;
 use crate::shuffle::sort_buffer::{BufferMemory, SortBuffer};
 use crate::task::Task;
 
 /// Runs of this size sort within the processor's cache.
-const CACHED_RUN_BYTES: usize = 16 << 20;
+const CACHED_RUN_BYTES: usize = 24 << 20;
 /// Runs grow with the input so that there are about this many at most, memory allowing.
 const RUNS_WANTED: u64 = 128;
 
 /// A [`Collect`] for consecutive map tasks, whose output it turns into sorted runs.
 pub(crate) trait Collector<K, V>: Collect<K, V> {
     fn encoder(&mut self) -> &mut Encoder<K, V>;
+
+    /// Called after each task, so that how tasks are batched cannot show in what a combiner makes.
+    fn end_task(&mut self) -> Result<()> {
+        Ok(())
+    }
 
     fn finish(self: Box<Self>) -> Result<Vec<Segment>>;
 }
@@ -28,21 +35,30 @@ pub(crate) struct Shuffle<K, V> {
     pub(crate) encoder: Encoder<K, V>,
     /// About the size of the whole job's input.
     pub(crate) input_bytes: u64,
+    /// Into how many hash buckets a fold puts each partition, for the reducer to fold again. With none, it sorts.
+    pub(crate) buckets: usize,
 }
 
 impl<K: WritableComparable, V: Writable> Shuffle<K, V> {
     /// The last stage of a collector, in at most `limit` bytes.
-    pub(crate) fn sorter(&self, limit: usize) -> Sorter {
+    pub(crate) fn sorter(&self, lanes: Lanes, limit: usize) -> Sorter {
         let wanted = usize::try_from(self.input_bytes / RUNS_WANTED).unwrap_or(usize::MAX);
         let limit = wanted.max(CACHED_RUN_BYTES).min(limit);
-        let mut buffer = SortBuffer::new(limit, self.task.reducers(), self.encoder.order.key_table());
-        buffer.swap_memory(&mut self.task.idle_buffers().lock().pop().unwrap_or_default());
-        Sorter { buffer, runs: RunStore::new(&self.task) }
+        let mut buffer = SortBuffer::new(limit, lanes, self.encoder.order.of_sort_keys().table());
+        buffer.swap_memory(&mut self.task.pool().take().unwrap_or_default());
+        Sorter { buffer, runs: RunStore::new(&workspace(&self.task)), task: self.task.clone() }
+    }
+
+    pub(crate) fn partitions(&self) -> Lanes {
+        Lanes::Partitions(self.task.reducers())
     }
 
     /// The collector of a job without a combiner.
     pub(crate) fn plain(self) -> Box<dyn Collector<K, V>> {
-        Box::new(Plain { sorter: self.sorter(self.task.settings().map_buffer_bytes), encoder: self.encoder })
+        Box::new(Plain {
+            sorter: self.sorter(self.partitions(), self.task.settings().map_buffer_bytes),
+            encoder: self.encoder,
+        })
     }
 }
 
@@ -50,25 +66,31 @@ impl<K: WritableComparable, V: Writable> Shuffle<K, V> {
 pub(crate) struct Sorter {
     buffer: SortBuffer,
     runs: RunStore,
+    task: Task,
 }
 
 impl Sorter {
     #[inline(always)]
-    pub(crate) fn push(&mut self, partition: usize, key: &[u8], value: &[u8]) -> Result<()> {
+    pub(crate) fn lanes(&self) -> Lanes {
+        self.buffer.lanes()
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, lane: usize, key: &[u8], value: &[u8]) -> Result<()> {
         self.make_room_for(key.len() + value.len())?;
-        self.buffer.push(partition, key, value)
+        self.buffer.push(lane, key, value)
     }
 
     /// Takes the record of about `size` bytes that `append` writes.
     #[inline(always)]
     pub(crate) fn push_with(
         &mut self,
-        partition: usize,
+        lane: usize,
         size: usize,
         append: impl FnOnce(&mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         self.make_room_for(size)?;
-        self.buffer.push_with(partition, size, append)
+        self.buffer.push_with(lane, size, append)
     }
 
     /// A record that would overflow the buffer starts the next run, so that the buffer need not grow.
@@ -81,7 +103,7 @@ impl Sorter {
         self.runs.add(&mut self.buffer)?;
         let mut memory = BufferMemory::default();
         self.buffer.swap_memory(&mut memory);
-        self.runs.task.idle_buffers().lock().push(memory);
+        self.task.pool().put(memory);
         self.runs.finish()
     }
 }

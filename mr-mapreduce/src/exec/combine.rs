@@ -5,7 +5,7 @@ use mr_io::{Writable, WritableComparable};
 
 use super::collector::{Collector, Shuffle, Sorter};
 use super::encoder::Encoder;
-use super::loops::reduce_all;
+use super::loops::{Role, reduce_all};
 use crate::api::{Collect, Grouping, Reducer};
 use crate::base::{Phase, TaskCounter};
 use crate::shuffle::gathered::Gathered;
@@ -28,8 +28,9 @@ pub(crate) struct Combining<K, V, R> {
 
 impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut = V>> Combining<K, V, R> {
     pub(crate) fn new(shuffle: Shuffle<K, V>, combiner: R, grouping: Option<Comparator<K>>) -> Self {
-        let limit = shuffle.task.settings().map_buffer_bytes;
-        let (groups, sorter) = (Groups::new(limit - limit / 4), shuffle.sorter(limit / 4));
+        let limit = shuffle.task.settings().combine_bytes;
+        let groups = shuffle.task.pool().take().unwrap_or_else(|| Groups::new(limit - limit / 4));
+        let sorter = shuffle.sorter(shuffle.partitions(), limit / 4);
         Self { task: shuffle.task, encoder: shuffle.encoder, combiner, grouping, groups, sorter }
     }
 
@@ -52,7 +53,7 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
                 let merge = Merge::new(vec![stream], None)?;
                 let grouping = Grouping::new(&self.encoder.order, self.grouping.clone()).uncarried();
                 let (combiner, task) = (self.combiner.clone(), self.task.clone());
-                reduce_all(combiner, merge, grouping, &task, None, &mut |key: &K, value: &V| {
+                reduce_all(combiner, merge, grouping, &task, Role::Combiner, &mut |key: &K, value: &V| {
                     if passes_left > 0 {
                         return self.gather(key, value).map(drop);
                     }
@@ -66,8 +67,8 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
 
     fn take_groups(&mut self) -> Result<(SortBuffer, Gathered)> {
         let encoder = &self.encoder;
-        let limit = self.task.settings().map_buffer_bytes;
-        let mut keys = SortBuffer::new(limit, self.task.reducers(), encoder.order.key_table());
+        let limit = self.task.settings().combine_bytes;
+        let mut keys = SortBuffer::new(limit, self.sorter.lanes(), encoder.order.of_sort_keys().table());
         let (mut key, mut derived, mut value) = (K::default(), Vec::new(), Vec::new());
         // Where unequal keys can tie, the one that came first must stay first.
         let values = self.groups.take(!matches!(encoder.order, Order::Natural), |table_key, group| {
@@ -107,8 +108,12 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
         &mut self.encoder
     }
 
-    fn finish(mut self: Box<Self>) -> Result<Vec<Segment>> {
-        self.combine()?;
+    fn end_task(&mut self) -> Result<()> {
+        self.combine()
+    }
+
+    fn finish(self: Box<Self>) -> Result<Vec<Segment>> {
+        self.task.pool().put(self.groups);
         self.sorter.finish()
     }
 }

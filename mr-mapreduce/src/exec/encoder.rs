@@ -93,10 +93,7 @@ impl<K: WritableComparable, V: Writable> Encoder<K, V> {
             return self.copy_into(sorter, partition, key, value);
         }
         let [key_bytes, value_bytes, _] = &mut self.scratch;
-        sorter.push_with(partition, wire_len, |records| {
-            let key = |out: &mut _| key.append_sort_key(out, key_bytes);
-            Ok(record::append_with(records, key, |out| value.append_packed(out, value_bytes))?)
-        })
+        push_short(sorter, partition, wire_len, |out| key.append_sort_key(out, key_bytes), value, value_bytes)
     }
 
     /// Like [`encode_into`](Self::encode_into), for a key that is in its sort form already.
@@ -108,17 +105,15 @@ impl<K: WritableComparable, V: Writable> Encoder<K, V> {
         sort_key: &[u8],
         value: &V,
     ) -> Result<()> {
-        let size = sort_key.len() + value.wire_len();
+        let (size, lane) = (sort_key.len() + value.wire_len(), sorter.lanes().of(partition, sort_key));
         if size >= SHORT_RECORD {
-            return sorter.push(partition, sort_key, value.pack(&mut self.scratch[1])?);
+            return sorter.push(lane, sort_key, value.pack(&mut self.scratch[1])?);
         }
-        sorter.push_with(partition, size, |records| {
-            let key = |out: &mut _| {
-                simd::append(out, sort_key);
-                Ok(())
-            };
-            Ok(record::append_with(records, key, |out| self.append_value(value, out))?)
-        })
+        let key = |out: &mut _| {
+            simd::append(out, sort_key);
+            Ok(())
+        };
+        push_short(sorter, lane, size, key, value, &mut self.scratch[1])
     }
 
     #[inline(never)]
@@ -168,4 +163,18 @@ impl<K: WritableComparable, V: Writable> Encoder<K, V> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn push_short(
+    sorter: &mut Sorter,
+    lane: usize,
+    size: usize,
+    key: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+    value: &impl Writable,
+    scratch: &mut Vec<u8>,
+) -> Result<()> {
+    sorter.push_with(lane, size, |records| {
+        Ok(record::append_with(records, key, |out| value.append_packed(out, scratch))?)
+    })
 }

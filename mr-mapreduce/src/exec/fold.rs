@@ -1,32 +1,44 @@
 //! The collector for a combiner that is a fold: each value is merged into its key's slot at once.
+//!
+//! A small job sorts each map's totals. A large one puts them in hash buckets, and the reducer folds each
+//! bucket again in a table that fits the cache, so that a key is sorted once however many maps had it.
+
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
 use mr_io::{Writable, WritableComparable};
 
 use super::collector::{Collector, Shuffle, Sorter};
 use super::encoder::Encoder;
-use crate::api::{Collect, Reducer};
+use super::workspace;
+use crate::api::{Collect, Fold, Reducer};
+use crate::base::error::on_threads;
 use crate::base::{Phase, TaskCounter};
 use crate::shuffle::hash_table::{HashTable, Update};
+use crate::shuffle::order::Order;
 use crate::shuffle::queue::Queue;
 use crate::shuffle::run::Segment;
+use crate::shuffle::sort_buffer::Lanes;
+use crate::shuffle::{Space, record};
 use crate::task::Task;
 
-/// Hashing is given up when this many keys have come with hardly a repeat.
-const KEYS_TO_JUDGE_BY: usize = 1 << 20;
+/// A map stops hashing when this many keys have come with hardly a repeat.
+const KEYS_TO_JUDGE_BY: usize = 1 << 16;
 
 pub(crate) struct Folding<K, V, R> {
     task: Task,
+    space: Space,
     encoder: Encoder<K, V>,
     table: HashTable<V>,
     fold: Merging<K, R>,
-    /// Records in the table; `None` once hashing has been given up.
+    /// Records in the table; `None` once hashing has stopped.
     folded: Option<usize>,
     sorter: Sorter,
     key: K,
 }
 
-struct Merging<K, R>(R, std::marker::PhantomData<K>);
+struct Merging<K, R>(R, PhantomData<K>);
 
 impl<K, V: Clone, R: Reducer<K, V>> Update<V, V> for Merging<K, R> {
     #[inline(always)]
@@ -42,32 +54,110 @@ impl<K, V: Clone, R: Reducer<K, V>> Update<V, V> for Merging<K, R> {
 
 impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Folding<K, V, R> {
     pub(crate) fn new(shuffle: Shuffle<K, V>, combiner: R) -> Self {
-        let limit = shuffle.task.settings().map_buffer_bytes;
+        let settings = shuffle.task.settings();
+        let limit =
+            if combiner.folds() == Fold::Exact { settings.map_buffer_bytes } else { settings.combine_bytes };
+        let lanes = match shuffle.buckets {
+            0 => shuffle.partitions(),
+            buckets => Lanes::Buckets { partitions: shuffle.task.reducers(), buckets },
+        };
+        Self::within(limit, lanes, shuffle, combiner)
+    }
+
+    fn within(limit: usize, lanes: Lanes, shuffle: Shuffle<K, V>, combiner: R) -> Self {
         Self {
-            sorter: shuffle.sorter(limit / 4),
-            table: HashTable::new(limit - limit / 4),
-            fold: Merging(combiner, std::marker::PhantomData),
+            sorter: shuffle.sorter(lanes, limit / 4),
+            table: shuffle.task.pool().take().unwrap_or_else(|| HashTable::new(limit - limit / 4)),
+            fold: Merging(combiner, PhantomData),
             folded: Some(0),
+            space: workspace(&shuffle.task),
             task: shuffle.task,
             encoder: shuffle.encoder,
             key: K::default(),
         }
     }
 
-    /// Moves the table's totals to the sorter.
-    fn drain(&mut self) -> Result<()> {
-        self.task.enter(Phase::Sort)?;
-        let folded = self.folded.as_mut().map_or(0, std::mem::take);
-        self.task.increment(TaskCounter::CombineInputRecords, folded as i64);
-        self.task.increment(TaskCounter::CombineOutputRecords, self.table.len() as i64);
-        let Self { table, encoder, sorter, key, .. } = self;
-        table.drain(|bytes, total| pass_on(bytes, total, key, encoder, sorter))?;
-        self.task.enter(Phase::Map)
+    /// Folds one partition's buckets, on the task's threads, into sorted runs.
+    pub(crate) fn fold_buckets(
+        task: &Task,
+        segments: &[Segment],
+        combiner: &(dyn Fn() -> R + Sync),
+    ) -> Result<Vec<Segment>> {
+        let mut segments = Vec::from_iter(segments);
+        segments.sort_by_key(|segment| segment.bucket);
+        let buckets = Vec::from_iter(segments.chunk_by(|a, b| a.bucket == b.bucket));
+        let next = AtomicUsize::new(0);
+        let runs = on_threads(buckets.len().min(task.spare_threads() + 1), || {
+            let encoder = Encoder::new(Order::Natural, None, 1);
+            let shuffle = Shuffle { task: task.clone(), encoder, input_bytes: 0, buckets: 0 };
+            let mut folding = Self::within(
+                task.settings().map_buffer_bytes,
+                Lanes::Only(task.partition()),
+                shuffle,
+                combiner(),
+            );
+            while let Some(bucket) = buckets.get(next.fetch_add(1, Relaxed)) {
+                folding.fold_bucket(bucket)?;
+            }
+            Box::new(folding).finish()
+        })?;
+        Ok(runs.concat())
     }
 
-    fn sort_unfolded(&mut self, queue: &Queue<V>) -> Result<()> {
-        let Self { encoder, sorter, key, .. } = self;
-        queue.try_for_each(|bytes, value| pass_on(bytes, value, key, encoder, sorter))
+    fn fold_bucket(&mut self, segments: &[&Segment]) -> Result<()> {
+        let (mut queue, mut value) = (Queue::default(), V::default());
+        for segment in segments {
+            let (mut blocks, mut records) = (segment.open(&self.space), 0);
+            while let Some(block) = blocks.next_block()? {
+                let mut at = 0;
+                while at < block.len() {
+                    let layout = record::parse(&block, at);
+                    (at, records) = (layout.value.end, records + 1);
+                    value.unpack(&block[layout.value])?;
+                    if queue.push(&block[layout.key.unwrap_or_default()], value.clone()) {
+                        // After a full table the reducer gets the rest as it is, and adds it in the same order.
+                        self.fold_queue(&mut queue, self.table.is_full())?;
+                    }
+                }
+            }
+            super::check_received(records, segment.records)?;
+        }
+        self.fold_queue(&mut queue, self.table.is_full())?;
+        self.drain()
+    }
+
+    #[inline(never)]
+    fn fold_queue(&mut self, queue: &mut Queue<V>, stops_hashing: bool) -> Result<()> {
+        if self.table.len() > 0 && (stops_hashing || self.table.is_full()) {
+            self.drain()?;
+            self.folded.take_if(|_| stops_hashing);
+        }
+        let Self { table, fold, folded, encoder, sorter, key, .. } = self;
+        match folded {
+            Some(folded) => {
+                *folded += queue.len();
+                table.absorb(queue, fold);
+            }
+            None => {
+                queue.try_for_each(|bytes, value| pass_on(bytes, value, key, encoder, sorter))?;
+                queue.slots = Default::default();
+            }
+        }
+        queue.clear();
+        Ok(())
+    }
+
+    /// Moves the table's totals to the sorter, and starts to hash anew.
+    fn drain(&mut self) -> Result<()> {
+        let folded = self.folded.replace(0).unwrap_or(0);
+        self.space.count(TaskCounter::CombineInputRecords, folded as u64);
+        self.space.count(TaskCounter::CombineOutputRecords, self.table.len() as u64);
+        if folded > 0 {
+            self.space.enter(Phase::Sort)?;
+            let Self { table, encoder, sorter, key, .. } = self;
+            table.drain(|bytes, total| pass_on(bytes, total, key, encoder, sorter))?;
+        }
+        self.space.enter(Phase::Map)
     }
 }
 
@@ -98,20 +188,8 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Collect<K, V> for Fol
         self.encoder.count(queue.len(), std::mem::take(&mut queue.wire_bytes));
         let keys = self.table.len();
         let hardly_repeat =
-            keys >= KEYS_TO_JUDGE_BY && self.folded.is_some_and(|folded| folded - keys < keys / 32);
-        if keys > 0 && (hardly_repeat || self.table.is_full()) {
-            self.drain()?;
-            self.folded.take_if(|_| hardly_repeat);
-        }
-        match &mut self.folded {
-            Some(folded) => {
-                *folded += queue.len();
-                self.table.absorb(queue, &mut self.fold);
-            }
-            None => self.sort_unfolded(queue)?,
-        }
-        queue.clear();
-        Ok(())
+            keys >= KEYS_TO_JUDGE_BY && self.folded.is_some_and(|folded| folded - keys < keys / 8);
+        self.fold_queue(queue, hardly_repeat)
     }
 
     fn publish(&mut self, task: &Task) {
@@ -124,8 +202,13 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Collector<K, V> for F
         &mut self.encoder
     }
 
+    fn end_task(&mut self) -> Result<()> {
+        if self.fold.0.folds() == Fold::Exact && self.folded.is_some() { Ok(()) } else { self.drain() }
+    }
+
     fn finish(mut self: Box<Self>) -> Result<Vec<Segment>> {
         self.drain()?;
+        self.task.pool().put(self.table);
         self.sorter.finish()
     }
 }

@@ -70,15 +70,28 @@ fn place<K, V>(reader: &dyn RecordReader<K, V>, index: usize) -> String {
     reader.place_in_batch(index).unwrap_or_else(|| "in map".into())
 }
 
-/// The loop of a reduce task, which knows how many `records` will come, or of one combiner call.
+/// What a reducer is run on. The numbers are those of the whole task's records.
+#[derive(Clone, Copy)]
+pub(crate) enum Role {
+    Combiner,
+    Task(u64),
+    /// One of several ranges of a task's keys.
+    Range(u64),
+}
+
+/// One reducer, from `setup` to `cleanup`. Returns how many records it went through.
 pub(crate) fn reduce_all<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
     mut reducer: R,
     merge: Merge,
     grouping: Grouping<K>,
     task: &Task,
-    records: Option<u64>,
+    role: Role,
     writer: &mut dyn RecordWriter<R::KeyOut, R::ValueOut>,
-) -> Result<()> {
+) -> Result<u64> {
+    let records = match role {
+        Role::Combiner => None,
+        Role::Task(records) | Role::Range(records) => Some(records),
+    };
     let counter = records.map_or(TaskCounter::CombineOutputRecords, |_| TaskCounter::ReduceOutputRecords);
     let cx = &mut Context::counting(task, writer, counter);
     let mut values = Values::new(task, merge, grouping, records);
@@ -93,7 +106,11 @@ pub(crate) fn reduce_all<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
     values.report()?;
     selector.as_mut().map(Selector::finish).transpose()?;
     reducer.cleanup(cx)?;
-    outputs.close()
+    // Only a task's first attempt is cut into ranges, so the next will do.
+    let keeps_state = "a reducer that writes to MultipleOutputs keeps state, and must run as a whole";
+    anyhow::ensure!(!matches!(role, Role::Range(_)) || outputs.is_unused(), keeps_state);
+    outputs.close()?;
+    Ok(values.records_read())
 }
 
 #[inline(never)]

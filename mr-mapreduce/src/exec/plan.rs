@@ -12,15 +12,15 @@ use super::collector::{Collector, Shuffle};
 use super::combine::Combining;
 use super::encoder::Encoder;
 use super::fold::Folding;
-use super::loops::{map_all, reduce_all};
+use super::loops::map_all;
+use super::reduce::{AnyReducer, reduce};
 use super::selection::{SelectingReader, Selector};
-use crate::api::{
-    Context, Fold, Grouping, InputFormat, Mapper, OutputFormat, Partitioner, RecordWriter, Reducer,
-};
+use super::{split_groups, workspace};
+use crate::api::{Context, Fold, InputFormat, Mapper, OutputFormat, Partitioner, Reducer};
 use crate::base::{Phase, TaskCounter};
 use crate::commit::OutputCommitter;
-use crate::shuffle::merge::Merge;
-use crate::shuffle::order::{Comparator, KeyTable, Order};
+use crate::shuffle::order::KeyOrder;
+use crate::shuffle::order::{Comparator, Order};
 use crate::shuffle::run::Segment;
 use crate::task::{JobContext, Split, Task};
 
@@ -35,19 +35,29 @@ pub(crate) trait Plan: Send + Sync {
         None
     }
 
-    /// Whether the job writes the same bytes however its splits are batched.
+    /// Whether the combiner, if any, gives the same bytes however its input is cut.
     fn is_exact(&self) -> bool {
         true
     }
 
-    fn key_table(&self) -> Option<Box<dyn KeyTable>> {
-        None
+    fn key_order(&self) -> KeyOrder {
+        KeyOrder::default()
     }
 
     /// Runs the tasks in turn. Their output becomes runs or, in a job without reducers, files.
-    fn map(&self, tasks: &mut dyn Iterator<Item = Task>, input_bytes: u64) -> Result<Vec<Segment>>;
+    fn map(
+        &self,
+        tasks: &mut dyn Iterator<Item = Task>,
+        input_bytes: u64,
+        buckets: usize,
+    ) -> Result<Vec<Segment>>;
 
-    fn reduce(&self, task: &Task, merge: Merge, records: u64) -> Result<()>;
+    /// Looks for a fault that no single reducer could see in the maps' `segments`.
+    fn check_shuffle(&self, _task: &Task, _segments: &[Segment]) -> Result<()> {
+        Ok(())
+    }
+
+    fn reduce(&self, task: &Task, segments: &[Segment]) -> Result<()>;
 
     /// The same stages between another input and output.
     fn with_ends(&self, ends: &Ends) -> Result<Arc<dyn Plan>>;
@@ -63,6 +73,10 @@ impl<T: Clone> Prototype<T> {
 
     pub(super) fn fresh(&self) -> T {
         self.0.lock().clone()
+    }
+
+    pub(super) fn with<R>(&self, ask: impl FnOnce(&T) -> R) -> R {
+        ask(&self.0.lock())
     }
 }
 
@@ -99,40 +113,37 @@ impl<I: InputFormat, M: Mapper<I::Key, I::Value>> MapSide<M::KeyOut, M::ValueOut
     }
 }
 
-pub(super) type NewCollector<K, V> =
-    Arc<dyn Fn(Shuffle<K, V>, Option<Comparator<K>>) -> Box<dyn Collector<K, V>> + Send + Sync>;
+/// A combiner with its type hidden.
+pub(super) trait CombineSide<K, V>: Send + Sync {
+    fn folds(&self) -> Fold;
 
-pub(super) fn collector_for<
-    K: WritableComparable,
-    V: Writable,
-    R: Reducer<K, V, KeyOut = K, ValueOut = V>,
->(
-    combiner: R,
-) -> NewCollector<K, V> {
-    let combiner = Prototype::new(combiner);
-    Arc::new(move |shuffle, grouping| {
+    fn collector(&self, shuffle: Shuffle<K, V>, grouping: Option<Comparator<K>>) -> Box<dyn Collector<K, V>>;
+
+    fn fold_buckets(&self, task: &Task, segments: &[Segment]) -> Result<Vec<Segment>>;
+}
+
+impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut = V>> CombineSide<K, V>
+    for Prototype<R>
+{
+    fn folds(&self) -> Fold {
+        self.with(R::folds)
+    }
+
+    fn collector(&self, shuffle: Shuffle<K, V>, grouping: Option<Comparator<K>>) -> Box<dyn Collector<K, V>> {
         // What a value owns on the heap cannot be held to the memory budget.
-        let folds = !std::mem::needs_drop::<V>() && combiner.fresh().folds() != Fold::No;
+        let folds = !std::mem::needs_drop::<V>() && self.folds() != Fold::No;
         // A fold's table forgets which key came first, which matters where unequal keys can tie.
         let keys_decide = grouping.is_none() && matches!(shuffle.encoder.order, Order::Natural);
         match shuffle.task.settings().combine_passes {
             0 => shuffle.plain(),
-            1 if folds && keys_decide => Box::new(Folding::new(shuffle, combiner.fresh())),
-            _ => Box::new(Combining::new(shuffle, combiner.fresh(), grouping)),
+            1 if folds && keys_decide => Box::new(Folding::new(shuffle, self.fresh())),
+            _ => Box::new(Combining::new(shuffle, self.fresh(), grouping)),
         }
-    })
-}
+    }
 
-pub(super) type RunReducer<K, KO, VO> =
-    Arc<dyn Fn(Merge, Grouping<K>, &Task, u64, &mut dyn RecordWriter<KO, VO>) -> Result<()> + Send + Sync>;
-
-pub(super) fn loop_for<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
-    reducer: R,
-) -> RunReducer<K, R::KeyOut, R::ValueOut> {
-    let reducer = Prototype::new(reducer);
-    Arc::new(move |merge, grouping, task, records, writer| {
-        reduce_all(reducer.fresh(), merge, grouping, task, Some(records), writer)
-    })
+    fn fold_buckets(&self, task: &Task, segments: &[Segment]) -> Result<Vec<Segment>> {
+        Folding::fold_buckets(task, segments, &|| self.fresh())
+    }
 }
 
 pub(super) type NewPartitioner<K, V> = Arc<dyn Fn() -> Box<dyn Partitioner<K, V>> + Send + Sync>;
@@ -141,8 +152,7 @@ pub(super) type NewPartitioner<K, V> = Arc<dyn Fn() -> Box<dyn Partitioner<K, V>
 #[derive(Clone)]
 pub(super) struct Mapping<K, V> {
     pub(super) mapper: Arc<dyn MapSide<K, V>>,
-    pub(super) combiner: Option<NewCollector<K, V>>,
-    pub(super) folds: Fold,
+    pub(super) combiner: Option<Arc<dyn CombineSide<K, V>>>,
     pub(super) partitioner: Option<NewPartitioner<K, V>>,
     pub(super) order: Order<K>,
     pub(super) grouping: Option<Comparator<K>>,
@@ -153,7 +163,7 @@ pub(super) type Output<K, V> = Arc<dyn OutputFormat<K, V>>;
 
 pub(super) struct MapReduce<K, V, KO, VO> {
     pub(super) mapping: Mapping<K, V>,
-    pub(super) reducer: RunReducer<K, KO, VO>,
+    pub(super) reducer: AnyReducer<K, KO, VO>,
     pub(super) output: Output<KO, VO>,
 }
 
@@ -173,11 +183,13 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> MapReduce<K
         Ok(Encoder::new(mapping.order.clone(), partitioner, task.reducers()))
     }
 
-    fn collector(&self, task: &Task, input_bytes: u64) -> Result<Box<dyn Collector<K, V>>> {
+    fn collector(&self, task: &Task, input_bytes: u64, buckets: usize) -> Result<Box<dyn Collector<K, V>>> {
         let mapping = &self.mapping;
-        let shuffle = Shuffle { task: task.clone(), encoder: self.encoder(task)?, input_bytes };
+        // Only sorted runs can be checked for groups that are split.
+        let buckets = if mapping.grouping.is_some() { 0 } else { buckets };
+        let shuffle = Shuffle { task: task.clone(), encoder: self.encoder(task)?, input_bytes, buckets };
         Ok(match &mapping.combiner {
-            Some(combining) => combining(shuffle, mapping.combiner_grouping.clone()),
+            Some(combiner) => combiner.collector(shuffle, mapping.combiner_grouping.clone()),
             None => shuffle.plain(),
         })
     }
@@ -196,41 +208,63 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Plan for Ma
     }
 
     fn combining(&self) -> Option<Fold> {
-        self.mapping.combiner.as_ref().map(|_| self.mapping.folds)
+        self.mapping.combiner.as_ref().map(|combiner| combiner.folds())
     }
 
     fn is_exact(&self) -> bool {
-        let Mapping { combiner, folds, order, combiner_grouping, .. } = &self.mapping;
-        combiner.is_none()
-            || *folds == Fold::Exact && matches!(order, Order::Natural) && combiner_grouping.is_none()
+        let Mapping { order, combiner_grouping, .. } = &self.mapping;
+        let keys_decide = matches!(order, Order::Natural) && combiner_grouping.is_none();
+        self.combining()
+            .is_none_or(|folds| folds == Fold::Exact && keys_decide && !std::mem::needs_drop::<V>())
     }
 
-    fn key_table(&self) -> Option<Box<dyn KeyTable>> {
-        self.mapping.order.key_table()
+    fn key_order(&self) -> KeyOrder {
+        self.mapping.order.of_sort_keys()
     }
 
-    fn map(&self, tasks: &mut dyn Iterator<Item = Task>, input_bytes: u64) -> Result<Vec<Segment>> {
+    fn map(
+        &self,
+        tasks: &mut dyn Iterator<Item = Task>,
+        input_bytes: u64,
+        buckets: usize,
+    ) -> Result<Vec<Segment>> {
         let mapper = self.mapping.mapper.as_ref();
         let mut tasks = tasks.peekable();
         let Some(first) = tasks.peek() else { return Ok(Vec::new()) };
         if first.reducers() == 0 {
             return map_to_output(mapper, self.map_output()?, &mut tasks);
         }
-        let mut collector = self.collector(first, input_bytes)?;
+        let mut collector = self.collector(first, input_bytes, buckets)?;
         for (offset, task) in tasks.enumerate() {
             // A partitioner may keep state or look at its split, and batches must not show in the output.
             if offset > 0 {
                 *collector.encoder() = self.encoder(&task)?;
             }
             mapper.run(&mut Context::shuffling(&task, collector.as_mut()))?;
+            collector.end_task()?;
         }
         collector.finish()
     }
 
-    fn reduce(&self, task: &Task, merge: Merge, records: u64) -> Result<()> {
+    fn check_shuffle(&self, task: &Task, segments: &[Segment]) -> Result<()> {
+        match &self.mapping {
+            Mapping { grouping: Some(group_by), partitioner: None, order, .. } if task.reducers() > 1 => {
+                split_groups::check(&workspace(task), segments, task.reducers(), order, group_by)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn reduce(&self, task: &Task, segments: &[Segment]) -> Result<()> {
+        let Mapping { combiner, order, grouping, .. } = &self.mapping;
+        let sorted = match combiner {
+            Some(combiner) if segments.iter().any(|segment| segment.bucket.is_some()) => {
+                combiner.fold_buckets(task, segments)?
+            }
+            _ => segments.to_vec(),
+        };
         let mut writer = self.output.record_writer(task)?;
-        let grouping = Grouping::new(&self.mapping.order, self.mapping.grouping.clone());
-        (self.reducer)(merge, grouping, task, records, writer.as_mut())?;
+        reduce(task, sorted, &self.reducer, (order, grouping), writer.as_mut())?;
         writer.close()
     }
 
@@ -260,11 +294,11 @@ impl<K: Writable, V: Writable> Plan for MapOnly<K, V> {
         }
     }
 
-    fn map(&self, tasks: &mut dyn Iterator<Item = Task>, _: u64) -> Result<Vec<Segment>> {
+    fn map(&self, tasks: &mut dyn Iterator<Item = Task>, _: u64, _: usize) -> Result<Vec<Segment>> {
         map_to_output(self.mapper.as_ref(), &self.output, tasks)
     }
 
-    fn reduce(&self, _: &Task, _: Merge, _: u64) -> Result<()> {
+    fn reduce(&self, _: &Task, _: &[Segment]) -> Result<()> {
         Err(anyhow!("a map-only job has no reducer"))
     }
 

@@ -8,6 +8,7 @@ use mr_io::fs::FileSystem;
 use parking_lot::Mutex;
 
 use super::processes::Processes;
+use super::shutdown;
 use super::threads::Threads;
 use super::tracker::Slots;
 #[cfg(feature = "yarn")]
@@ -15,6 +16,7 @@ use super::yarn::Yarn;
 use super::{Backend, JobHandle};
 use crate::base::settings::Resources;
 use crate::base::{ClusterMetrics, JobReport, new_job_id};
+use crate::base::{JobError, JobErrorKind};
 use crate::exec::Job;
 use crate::task::{Host, JobContext};
 
@@ -85,8 +87,10 @@ impl Cluster {
 
     /// Checks the job's settings and output, lists its splits, and queues it.
     pub fn submit(&self, job: &Job) -> Result<JobHandle> {
-        let context = JobContext::new(new_job_id(), job.conf(), self.host.clone())?;
-        self.backend(&context).start(job, context)
+        let started = JobContext::new(new_job_id(), job.conf(), self.host.clone())
+            .and_then(|context| self.backend(&context).start(job, context));
+        let kind = if shutdown::signal().is_some() { JobErrorKind::Killed } else { JobErrorKind::Refused };
+        Ok(started.map_err(|error| JobError::of(kind, error))?)
     }
 
     /// The cluster's size and load now.
@@ -117,7 +121,7 @@ impl Cluster {
 }
 
 impl Job {
-    /// Runs the job on the [shared](Cluster::shared) cluster that its settings name. It is an error if the job fails or is killed.
+    /// Runs the job on the [shared](Cluster::shared) cluster that its settings name. It is a [`JobError`] unless the job succeeds.
     ///
     /// With `verbose`, progress and counters are printed on standard error.
     pub fn wait_for_completion(&self, verbose: bool) -> Result<JobReport> {

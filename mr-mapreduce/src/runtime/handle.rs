@@ -17,7 +17,9 @@ use crate::base::{
     AttemptReport, Counters, JobId, JobPriority, JobReport, JobStatus, State, TaskReport, TaskType,
     now_micros,
 };
+use crate::base::{JobError, JobErrorKind};
 use crate::exec::Outcome;
+use std::sync::OnceLock;
 
 /// A job that has been submitted. Clones are handles to the same job, and dropping them does not stop it.
 #[derive(Clone)]
@@ -27,6 +29,7 @@ struct Shared {
     conf: Configuration,
     report: Mutex<JobReport>,
     ended: Condvar,
+    error: OnceLock<JobError>,
     kill: AtomicBool,
     events: Sender<Event>,
     recorder: Recorder,
@@ -99,7 +102,7 @@ impl JobHandle {
         report.status.state.is_complete()
     }
 
-    /// Waits for the job to end. It is an error, with the cause, if it failed or was killed.
+    /// Waits for the job to end. It is a [`JobError`] if it failed or was killed.
     ///
     /// With `verbose`, progress and counters are printed on standard error.
     pub fn wait_for_completion(&self, verbose: bool) -> Result<JobReport> {
@@ -108,8 +111,8 @@ impl JobHandle {
         }
         let mut report = self.0.report.lock();
         self.0.ended.wait_while(&mut report, |report| !report.status.state.is_complete());
-        match &report.status.error {
-            Some(error) => bail!("{error}"),
+        match self.0.error.get() {
+            Some(error) => bail!(error.clone()),
             None => Ok(report.clone()),
         }
     }
@@ -144,6 +147,7 @@ impl JobHandle {
             conf: conf.clone(),
             report: Mutex::new(report),
             ended: Condvar::new(),
+            error: OnceLock::new(),
             kill: false.into(),
             events,
             recorder: Recorder::default(),
@@ -168,11 +172,16 @@ impl JobHandle {
     pub(crate) fn finish(&self, result: Result<()>) {
         let mut status = self.status();
         status.ended = Some(now_micros());
-        (status.state, status.error) = match result {
+        let (state, error) = match result {
             Ok(()) => (State::Succeeded, None),
-            Err(_) if self.is_killed() => (State::Killed, Some(format!("{} was killed", status.id))),
-            Err(error) => (State::Failed, Some(format!("{error:#}"))),
+            Err(_) if self.is_killed() => (
+                State::Killed,
+                Some(JobError::new(JobErrorKind::Killed, format!("{} was killed", status.id), None)),
+            ),
+            Err(error) => (State::Failed, Some(JobError::of(JobErrorKind::Failed, error))),
         };
+        (status.state, status.error) =
+            (state, error.map(|error| self.0.error.get_or_init(|| error).to_string()));
         self.recorder().finish(&status);
         self.update(|report| report.status = status);
         self.0.ended.notify_all();

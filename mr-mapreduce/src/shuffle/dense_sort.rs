@@ -2,6 +2,11 @@
 //!
 //! Text uses few of a byte's values at any one place. So each place's bytes are numbered densely, and
 //! as many places as fit form a mixed-radix code, which is sorted from its lowest digit up.
+//!
+//! ```text
+//! keys     k1b  k0a  k2a     place 0 has {k}, place 1 has {0 1 2}, place 2 has {a b}
+//! codes    3    0    4       2 * (number at place 1) + (number at place 2): three bits, not 24
+//! ```
 
 use super::radix::{Entry, UNFINISHED, WINDOW, counts_to_starts};
 

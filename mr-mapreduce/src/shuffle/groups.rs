@@ -2,6 +2,12 @@
 //!
 //! Values are logged as they come. But a job that counts emits the same value again and again, so as long as a
 //! key has had only that *usual* value, the first that the collector saw, its values are merely counted.
+//!
+//! ```text
+//! emitted    a:1 b:1 a:1 b:5 b:1 a:7
+//! table      a: 2 usual, then 1 logged     b: 1 usual, then 2 logged
+//! log        5 1 7, which `scatter` puts side by side for each key: 7 | 5 1
+//! ```
 
 use std::io;
 
@@ -15,11 +21,6 @@ use super::queue::Queue;
 use super::record::{self, MAX_HEADER_BYTES, MAX_RECORD_BYTES};
 use crate::base::permanent;
 
-/// More values would be combined better, but scattered outside the processor's cache.
-const MAX_LOG_BYTES: usize = 128 << 20;
-/// With few keys, a log that stays in the cache already has many values for each.
-const CACHED_LOG_BYTES: usize = 4 << 20;
-const LOG_BYTES_PER_KEY: usize = 1 << 10;
 /// Keeps a key's count within 32 bits.
 const MAX_RECORDS: usize = 1 << 31;
 /// How many values ahead their places are prefetched.
@@ -27,14 +28,12 @@ const AHEAD: usize = 16;
 
 pub(crate) struct Groups {
     queue: Queue<Logged>,
-    table: HashTable<Tally>,
+    table: HashTable<Entry>,
     log: Log,
     /// Where the queued values start in the log.
     batch_start: usize,
     records: usize,
     limit: usize,
-    /// The size at which the log is full, which grows with the number of keys.
-    enough: usize,
 }
 
 /// Where a value lies in the log.
@@ -46,7 +45,7 @@ pub(crate) struct Logged {
 
 /// What the table holds for a key.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct Entry {
     number: u32,
     usual: u32,
     logged_bytes: u32,
@@ -89,23 +88,23 @@ impl Usual {
     }
 }
 
-impl Update<Logged, Tally> for Log {
+impl Update<Logged, Entry> for Log {
     #[inline(always)]
-    fn first(&mut self, value: &Logged) -> Tally {
-        let mut tally = Tally { number: self.arrivals.len() as u32, ..Tally::default() };
+    fn first(&mut self, value: &Logged) -> Entry {
+        let mut entry = Entry { number: self.arrivals.len() as u32, ..Entry::default() };
         self.arrivals.push(self.dropped + u64::from(value.offset));
-        self.next(&mut tally, value);
-        tally
+        self.next(&mut entry, value);
+        entry
     }
 
     #[inline(always)]
-    fn next(&mut self, tally: &mut Tally, &Logged { offset, len }: &Logged) {
-        if tally.logged_bytes == 0 && Usual::of(&self.values[offset as usize..][..len as usize]) == self.usual
+    fn next(&mut self, entry: &mut Entry, &Logged { offset, len }: &Logged) {
+        if entry.logged_bytes == 0 && Usual::of(&self.values[offset as usize..][..len as usize]) == self.usual
         {
-            tally.usual += 1;
+            entry.usual += 1;
         } else {
-            self.moves.push(Move { offset, group: tally.number, place: tally.logged_bytes });
-            tally.logged_bytes += len;
+            self.moves.push(Move { offset, group: entry.number, place: entry.logged_bytes });
+            entry.logged_bytes += len;
         }
     }
 }
@@ -114,8 +113,8 @@ impl Groups {
     /// The table, the log and what they are turned into each take about a third of `limit`.
     pub(crate) fn new(limit: usize) -> Self {
         let (queue, log) = Default::default();
-        let (table, limit) = (HashTable::new(limit / 3), (limit / 3).min(MAX_LOG_BYTES));
-        Self { queue, table, log, batch_start: 0, records: 0, limit, enough: CACHED_LOG_BYTES.min(limit) }
+        let (table, limit) = (HashTable::new(limit / 3), limit / 3);
+        Self { queue, table, log, batch_start: 0, records: 0, limit }
     }
 
     /// Logs the value of about `size` bytes that `append` writes.
@@ -145,7 +144,7 @@ impl Groups {
     ) -> Result<bool> {
         let batch_is_full = enqueue(&mut self.queue)?;
         self.records += 1;
-        Ok((batch_is_full || self.log.values.len() >= self.enough) && self.absorb())
+        Ok((batch_is_full || self.log.values.len() >= self.limit) && self.absorb())
     }
 
     /// Returns whether the groups must now be taken.
@@ -165,9 +164,8 @@ impl Groups {
             log.values.truncate(self.batch_start);
         }
         self.batch_start = log.values.len();
-        self.enough = (LOG_BYTES_PER_KEY * log.arrivals.len()).max(CACHED_LOG_BYTES).min(self.limit);
         let bytes = log.values.len() + size_of_val(&log.moves[..]) + size_of_val(&log.arrivals[..]);
-        self.table.is_full() || bytes >= self.enough || self.records >= MAX_RECORDS
+        self.table.is_full() || bytes >= self.limit || self.records >= MAX_RECORDS
     }
 
     pub(crate) fn records(&self) -> usize {
@@ -184,16 +182,16 @@ impl Groups {
         let Log { values, moves, arrivals, usual, .. } = &mut self.log;
         let mut starts = vec![0; if moves.is_empty() { 0 } else { arrivals.len() }];
         let (mut end, mut key_bytes, mut waiting) = (0, Vec::new(), Vec::new());
-        self.table.drain(|key, tally| {
-            let group = Group { usual: tally.usual, start: end, end: end + tally.logged_bytes };
-            if tally.logged_bytes > 0 {
-                starts[tally.number as usize] = end;
+        self.table.drain(|key, entry| {
+            let group = Group { usual: entry.usual, start: end, end: end + entry.logged_bytes };
+            if entry.logged_bytes > 0 {
+                starts[entry.number as usize] = end;
             }
             end = group.end;
             if !in_order {
                 return visit(key, group);
             }
-            waiting.push((arrivals[tally.number as usize], group, key_bytes.len(), key.len()));
+            waiting.push((arrivals[entry.number as usize], group, key_bytes.len(), key.len()));
             key_bytes.extend_from_slice(key);
             Ok(())
         })?;

@@ -17,9 +17,6 @@ const SPARSE_SLOTS: usize = 1 << 17;
 /// The slots of this many keys stay in the cache unaided.
 const CACHED_KEYS: usize = 1 << 12;
 
-/// Up to this size a table grows fourfold.
-const GENEROUS_SLOTS: usize = 1 << 21;
-
 /// Says what a value does to its key's state.
 pub(crate) trait Update<V, S> {
     fn first(&mut self, value: &V) -> S;
@@ -52,7 +49,7 @@ impl<S: Default + Clone> HashTable<S> {
         self.short.len + self.long.len
     }
 
-    /// Whether another batch could pass the limit. This depends on the keys alone, never on the seeds.
+    /// Whether another batch could pass the limit. This depends on the keys alone, not on the seeds or on earlier use.
     pub(crate) fn is_full(&self) -> bool {
         // A vector that grows is held twice for a moment.
         self.short.peak_bytes(MAX_BATCH) + self.long.peak_bytes(MAX_BATCH) + 2 * self.long_keys.len()
@@ -123,18 +120,22 @@ impl<S: Default + Clone> HashTable<S> {
 
     /// Visits every key once, in no set order, and empties the table.
     pub(crate) fn drain(&mut self, mut visit: impl FnMut(&[u8], &S) -> Result<()>) -> Result<()> {
-        for chunk in std::mem::replace(&mut self.short, Slots::new(self.limit)).slots.chunks(64) {
+        for chunk in self.short.slots.chunks_mut(64) {
             for (key, state) in Occupied::new(chunk, |key| !key.is_vacant()) {
                 visit(key.bytes(), state)?;
             }
+            chunk.iter_mut().for_each(|slot| slot.0 = ShortKey::default());
         }
-        let long_keys = std::mem::take(&mut self.long_keys);
-        for chunk in std::mem::replace(&mut self.long, Slots::new(self.limit)).slots.chunks(64) {
-            chunk.iter().for_each(|(key, _)| prefetch(long_keys.as_ptr().wrapping_add(key.start)));
+        for chunk in self.long.slots.chunks_mut(64) {
+            chunk.iter().for_each(|(key, _)| prefetch(self.long_keys.as_ptr().wrapping_add(key.start)));
             for (key, state) in Occupied::new(chunk, |key| key.len != 0) {
-                visit(&long_keys[key.start..][..key.len as usize], state)?;
+                visit(&self.long_keys[key.start..][..key.len as usize], state)?;
             }
+            chunk.iter_mut().for_each(|slot| slot.0 = LongKey::default());
         }
+        self.short.reset();
+        self.long.reset();
+        self.long_keys.clear();
         Ok(())
     }
 }
@@ -168,15 +169,12 @@ struct Slots<K, S> {
     slots: Vec<(K, S)>,
     len: usize,
     sparse_slots: usize,
-    generous_slots: usize,
 }
 
 impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
     fn new(limit: usize) -> Self {
-        let fitting = limit / size_of::<(K, S)>();
-        let (sparse_slots, generous_slots) =
-            (SPARSE_SLOTS.min(fitting / 16), GENEROUS_SLOTS.min(fitting / 3));
-        Self { slots: vec![Default::default(); 2], len: 0, sparse_slots, generous_slots }
+        let sparse_slots = SPARSE_SLOTS.min(limit / size_of::<(K, S)>() / 16);
+        Self { slots: vec![Default::default(); 2], len: 0, sparse_slots }
     }
 
     fn shift(&self) -> u32 {
@@ -184,16 +182,20 @@ impl<K: Default + Copy, S: Default + Clone> Slots<K, S> {
     }
 
     fn slots_for(&self, more: usize) -> usize {
-        let (keys, now) = (self.len + more, self.slots.len());
-        let needed = (keys * 2).max((keys * 8).min(self.sparse_slots)).next_power_of_two();
-        // Each step copies every key into fresh memory, so steps are long while the table is small.
-        let generous = now * 4;
-        if needed > now && generous <= self.generous_slots { needed.max(generous) } else { needed.max(now) }
+        let keys = self.len + more;
+        (keys * 2).max((keys * 8).min(self.sparse_slots)).next_power_of_two()
     }
 
+    /// The least slots that hold `more` keys, and the half as many that they are copied from.
     fn peak_bytes(&self, more: usize) -> usize {
-        let (now, then) = (self.slots.len(), self.slots_for(more));
-        size_of::<(K, S)>() * if then > now { now + then } else { now }
+        size_of::<(K, S)>() * ((self.len + more) * 2).next_power_of_two() / 2 * 3
+    }
+
+    /// Keeps the vacated slots for the next keys, unless so few were used that visiting them would be the main cost.
+    fn reset(&mut self) {
+        if std::mem::take(&mut self.len).max(MAX_BATCH) * 32 < self.slots.len() {
+            self.slots = vec![Default::default(); 2];
+        }
     }
 
     /// `hash` gives `None` for a vacant slot.

@@ -1,5 +1,29 @@
 //! Large buffers and prefetching.
 
+use std::any::Any;
+
+use parking_lot::Mutex;
+
+/// The buffers and tables that finished attempts have left for the next ones, since fresh memory is slow to map.
+#[derive(Default)]
+pub(crate) struct Pool(Mutex<Vec<Box<dyn Any + Send>>>);
+
+impl Pool {
+    pub(crate) fn take<T: 'static>(&self) -> Option<T> {
+        let mut idle = self.0.lock();
+        let place = idle.iter().rposition(|item| item.is::<T>())?;
+        idle.remove(place).downcast().ok().map(|item| *item)
+    }
+
+    pub(crate) fn put(&self, item: impl Any + Send) {
+        self.0.lock().push(Box::new(item));
+    }
+
+    pub(crate) fn clear(&self) {
+        self.0.lock().clear();
+    }
+}
+
 const HUGE_PAGE: usize = 2 << 20;
 
 /// The most memory that a [`large_vec`] of `bytes` takes: enough that its end can lie in a huge page too.
@@ -19,7 +43,7 @@ pub(crate) fn large_vec<T>(capacity: usize) -> Vec<T> {
         let [first_page, first_huge_page] = [4096, HUGE_PAGE].map(|size| start.align_offset(size));
         let huge_bytes = (size_of_val(vec.spare_capacity_mut()) - first_huge_page) / HUGE_PAGE * HUGE_PAGE;
         // SAFETY: both ranges lie inside the vector's allocation, and neither advice changes any contents.
-        let _only_hints = unsafe {
+        _ = unsafe {
             [
                 madvise(start.add(first_huge_page).cast(), huge_bytes, Advice::LinuxHugepage),
                 madvise(

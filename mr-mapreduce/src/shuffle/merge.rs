@@ -100,19 +100,19 @@ impl Merge {
         if self.repeat { Ok(()) } else { self.replay(code) }
     }
 
-    /// Moves about `bytes` of records into a block, and returns it with their number.
-    pub(crate) fn take_block(&mut self, bytes: usize) -> Result<(Vec<u8>, u64)> {
-        let mut block = Vec::with_capacity(bytes + bytes / 16);
+    /// Replaces `block` with the next `bytes` or so of records, and returns their number.
+    pub(crate) fn fill_block(&mut self, block: &mut Vec<u8>, bytes: usize) -> Result<u64> {
+        block.clear();
         let mut records = 0;
         while !self.exhausted && block.len() < bytes {
             match self.record() {
-                (_, value) if self.repeat && records > 0 => record::append_repeat(&mut block, value),
-                (key, value) => record::append(&mut block, key, value),
+                (_, value) if self.repeat && records > 0 => record::append_repeat(block, value),
+                (key, value) => record::append(block, key, value),
             }
             records += 1;
             self.advance()?;
         }
-        Ok((block, records))
+        Ok(records)
     }
 
     /// Plays the winner's next record, which has `code` against its last, up to the root.

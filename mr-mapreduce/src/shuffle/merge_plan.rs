@@ -1,52 +1,73 @@
 //! Decides how a reducer's segments get merged: in how many passes, and on how many threads.
 
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::Arc;
 
 use anyhow::Result;
-use bytes::Bytes;
 
+use super::Space;
 use super::merge::Merge;
-use super::order::KeyTable;
+use super::order::KeyOrder;
+use super::ranges::KeyRanges;
 use super::record::Blocks;
+use super::relay::{Piece, Relay};
 use super::run::Segment;
 use super::spill::SpillWriter;
 use crate::base::Phase;
-use crate::base::error::catch_panic;
-use crate::task::Task;
-
-pub(crate) type NewKeyTable<'a> = &'a dyn Fn() -> Option<Box<dyn KeyTable>>;
 
 /// Fewer records than this are merged before another thread could start.
 const RECORDS_WORTH_A_THREAD: u64 = 20_000;
 
 /// One stream of all `segments`, which belong to one partition and are in input order.
-pub(crate) fn merge_segments(task: &Task, mut segments: Vec<Segment>, keys: NewKeyTable) -> Result<Merge> {
-    let mut pass = 0;
-    while fitting_prefix(task, &segments) < segments.len() {
-        task.enter(Phase::Merge)?;
-        pass += 1;
-        segments = merge_pass(task, &segments, pass, keys)?;
+///
+/// Spare threads merge ahead of its reader: ranges of keys in memory, and groups of runs on disk.
+pub(crate) fn merge_segments(
+    space: &Space,
+    mut segments: Vec<Segment>,
+    order: &KeyOrder,
+    spare_threads: usize,
+) -> Result<Merge> {
+    let block_bytes = space.limits().block_bytes;
+    if segments.len() > 1
+        && let Some(ranges) = KeyRanges::cut(&segments, order, spare_threads + 1, block_bytes)?
+    {
+        let count = ranges.count();
+        let merge = move |number, piece: &mut Piece| copy_all(ranges.merge(number)?, block_bytes, piece);
+        return Merge::new(vec![Box::new(Relay::start(spare_threads + 1, count, block_bytes, merge)?)], None);
+    }
+    while fitting_prefix(space, &segments) < segments.len() {
+        segments = merge_pass(space, &segments, order)?;
     }
     let records: u64 = segments.iter().map(|segment| segment.records).sum();
-    let helpers = task.spare_threads().min(segments.len() / 2);
-    // Blocks wait for the reducer outside the budget, so they must be small.
-    let has_large_blocks =
-        segments.iter().any(|segment| segment.buffer_bytes() > 2 * task.settings().block_bytes);
-    if helpers == 0 || records < RECORDS_WORTH_A_THREAD || has_large_blocks {
-        return open(task, &segments, keys);
+    let helpers = spare_threads.min(segments.len() / 2);
+    if helpers == 0 || records < RECORDS_WORTH_A_THREAD {
+        return open(space, &segments, order);
     }
-    let ahead = |group| MergeAhead::start(open(task, group, keys)?, task.settings().block_bytes);
-    let sources = segments.chunks(segments.len().div_ceil(helpers)).map(ahead).collect::<Result<_>>()?;
-    Merge::new(sources, keys())
+    let ahead = |group: &[Segment]| {
+        let (space, group, order) = (Arc::clone(space), group.to_vec(), order.clone());
+        let merge = move |_, piece: &mut Piece| copy_all(open(&space, &group, &order)?, block_bytes, piece);
+        Ok(Box::new(Relay::start(1, 1, block_bytes, merge)?) as Box<dyn Blocks>)
+    };
+    Merge::new(
+        segments.chunks(segments.len().div_ceil(helpers)).map(ahead).collect::<Result<_>>()?,
+        order.table(),
+    )
 }
 
-fn open(task: &Task, segments: &[Segment], keys: NewKeyTable) -> Result<Merge> {
-    Merge::new(segments.iter().map(|segment| segment.open(task)).collect(), keys())
+fn copy_all(mut merge: Merge, block_bytes: usize, piece: &mut Piece) -> Result<()> {
+    while !merge.is_exhausted() {
+        merge.fill_block(&mut piece.chunk, block_bytes)?;
+        piece.end_record()?;
+    }
+    Ok(())
+}
+
+fn open(space: &Space, segments: &[Segment], order: &KeyOrder) -> Result<Merge> {
+    Merge::new(segments.iter().map(|segment| segment.open(space)).collect(), order.table())
 }
 
 /// How many of the first segments can be read at once. Two always can, or no merge would end.
-fn fitting_prefix<'a>(task: &Task, segments: impl IntoIterator<Item = &'a Segment>) -> usize {
-    let settings = task.settings();
+fn fitting_prefix<'a>(space: &Space, segments: impl IntoIterator<Item = &'a Segment>) -> usize {
+    let settings = space.limits();
     let mut bytes = 0;
     let fits = |segment: &&Segment| {
         bytes += segment.buffer_bytes();
@@ -56,24 +77,25 @@ fn fitting_prefix<'a>(task: &Task, segments: impl IntoIterator<Item = &'a Segmen
 }
 
 /// Merges neighbours, which keeps equal keys in input order, until what remains fits or none is left.
-fn merge_pass(task: &Task, mut waiting: &[Segment], pass: u32, keys: NewKeyTable) -> Result<Vec<Segment>> {
-    task.increment(("Engine", "Intermediate merge passes"), 1);
-    let mut spill = SpillWriter::create(task, &format!("{}.merge{pass}", waiting[0].partition))?;
+fn merge_pass(space: &Space, mut waiting: &[Segment], order: &KeyOrder) -> Result<Vec<Segment>> {
+    space.count_merge_pass();
+    let (mut spill, mut block) = (SpillWriter::create(space)?, Vec::new());
     let mut merged = Vec::new();
     while waiting.len() > 1 {
         // The first segment stands for the merged one, and as many of the last as fit beside it are spared.
         let fitting =
-            fitting_prefix(task, merged.iter().chain(&waiting[..1]).chain(waiting[1..].iter().rev()));
+            fitting_prefix(space, merged.iter().chain(&waiting[..1]).chain(waiting[1..].iter().rev()));
         let spared = fitting.saturating_sub(merged.len() + 1);
         if spared + 1 >= waiting.len() && !merged.is_empty() {
             break;
         }
         let (group, rest) =
-            waiting.split_at((waiting.len() - spared).clamp(2, fitting_prefix(task, waiting)));
-        let mut merge = open(task, group, keys)?;
+            waiting.split_at((waiting.len() - spared).clamp(2, fitting_prefix(space, waiting)));
+        let mut merge = open(space, group, order)?;
         while !merge.is_exhausted() {
-            spill.write_block(&merge.take_block(task.settings().block_bytes)?.0)?;
-            task.progress()?;
+            merge.fill_block(&mut block, space.limits().block_bytes)?;
+            spill.write_block(&block)?;
+            space.enter(Phase::Merge)?;
         }
         merged.push(spill.end_segment(group[0].partition, group.iter().map(|segment| segment.records).sum()));
         waiting = rest;
@@ -81,29 +103,4 @@ fn merge_pass(task: &Task, mut waiting: &[Segment], pass: u32, keys: NewKeyTable
     spill.finish()?;
     merged.extend_from_slice(waiting);
     Ok(merged)
-}
-
-/// A merge that runs on a thread of its own, a few blocks ahead of its reader.
-struct MergeAhead(Receiver<Result<Bytes>>);
-
-impl MergeAhead {
-    fn start(mut merge: Merge, block_bytes: usize) -> Result<Box<dyn Blocks>> {
-        let (sender, receiver) = sync_channel(16);
-        std::thread::Builder::new().name("merge".into()).spawn(move || {
-            while !merge.is_exhausted() {
-                let block = catch_panic(|| Ok(Bytes::from(merge.take_block(block_bytes)?.0)));
-                let failed = block.is_err();
-                if sender.send(block).is_err() || failed {
-                    break;
-                }
-            }
-        })?;
-        Ok(Box::new(Self(receiver)))
-    }
-}
-
-impl Blocks for MergeAhead {
-    fn next_block(&mut self) -> Result<Option<Bytes>> {
-        self.0.recv().ok().transpose()
-    }
 }

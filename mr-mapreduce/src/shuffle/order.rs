@@ -9,7 +9,16 @@ use mr_io::simd::load_prefix;
 
 pub(crate) type Comparator<K> = Arc<dyn Fn(&K, &K) -> Ordering + Send + Sync>;
 pub(crate) type Derivation<K> = Arc<dyn Fn(&K, &mut Vec<u8>) -> io::Result<()> + Send + Sync>;
-type NewKeyTable = Arc<dyn Fn() -> Box<dyn KeyTable> + Send + Sync>;
+
+/// An order with its key type hidden: what makes tables that have the comparator compiled in, or `None` for byte order.
+#[derive(Clone, Default)]
+pub(crate) struct KeyOrder(Option<Arc<dyn Fn() -> Box<dyn KeyTable> + Send + Sync>>);
+
+impl KeyOrder {
+    pub(crate) fn table(&self) -> Option<Box<dyn KeyTable>> {
+        self.0.as_ref().map(|new_table| new_table())
+    }
+}
 
 #[derive(Clone)]
 pub(crate) enum Order<K> {
@@ -17,8 +26,8 @@ pub(crate) enum Order<K> {
     Natural,
     /// The byte order of bytes computed from the key. The key itself travels in front of its value.
     Derived(Derivation<K>),
-    /// The comparator, and what makes tables that have it compiled in.
-    Compared(Comparator<K>, NewKeyTable),
+    /// That of a comparator.
+    Compared(Comparator<K>, KeyOrder),
 }
 
 impl<K: WritableComparable> Order<K> {
@@ -26,13 +35,12 @@ impl<K: WritableComparable> Order<K> {
         let compare = Arc::new(compare);
         let shared = Arc::clone(&compare);
         let new_table = move || Box::new(DecodedKeys { keys: Vec::new(), compare: Arc::clone(&shared) }) as _;
-        Self::Compared(compare, Arc::new(new_table))
+        Self::Compared(compare, KeyOrder(Some(Arc::new(new_table))))
     }
 
-    /// `None` where byte order is the order.
-    pub(crate) fn key_table(&self) -> Option<Box<dyn KeyTable>> {
-        let Self::Compared(_, new_table) = self else { return None };
-        Some(new_table())
+    pub(crate) fn of_sort_keys(&self) -> KeyOrder {
+        let Self::Compared(_, order) = self else { return KeyOrder::default() };
+        order.clone()
     }
 }
 

@@ -12,9 +12,9 @@ use mr_io::simd::load_prefix;
 use super::memory::prefetch;
 
 const BATCH: usize = 256;
-const FRESH_KEYS: usize = 16;
+const STAGED_KEYS: usize = 16;
 /// The most short keys that a batch can have, and the most long ones.
-pub(crate) const MAX_BATCH: usize = BATCH + FRESH_KEYS;
+pub(crate) const MAX_BATCH: usize = BATCH + STAGED_KEYS;
 const MAX_LONG_KEY_BYTES: usize = 64 << 10;
 
 /// A key of up to 15 bytes, padded with zeros; the last byte is its length plus one.
@@ -89,9 +89,9 @@ pub(crate) struct Queue<V> {
     pub(crate) slots: SlotsHint,
     pub(crate) long: Vec<(Range<usize>, V)>,
     pub(crate) long_keys: Vec<u8>,
-    /// Keys that have just been built wait here, since reading them at once would stall the processor.
-    fresh: Vec<(Range<usize>, V)>,
-    fresh_keys: Vec<u8>,
+    /// Keys that have just been built wait here, since loading them at once would be a store-forwarding stall.
+    staged: Vec<(Range<usize>, V)>,
+    staged_keys: Vec<u8>,
     /// What the queued records add to the `Map output bytes` counter.
     pub(crate) wire_bytes: usize,
     /// Whether a key that is bare bytes may be pushed without passing through the collector.
@@ -126,20 +126,22 @@ impl<V> Queue<V> {
         value: V,
         append: impl FnOnce(&mut Vec<u8>) -> Result<()>,
     ) -> Result<bool> {
-        let start = self.fresh_keys.len();
-        append(&mut self.fresh_keys)?;
-        self.fresh.push((start..self.fresh_keys.len(), value));
-        Ok((self.fresh.len() >= FRESH_KEYS || self.fresh_keys.len() >= MAX_LONG_KEY_BYTES) && self.settle())
+        let start = self.staged_keys.len();
+        append(&mut self.staged_keys)?;
+        self.staged.push((start..self.staged_keys.len(), value));
+        Ok((self.staged.len() >= STAGED_KEYS || self.staged_keys.len() >= MAX_LONG_KEY_BYTES)
+            && self.settle())
     }
 
-    /// Queues the fresh keys, as must be done before the batch is taken. Returns whether it is full.
+    /// Queues the staged keys, as must be done before the batch is taken. Returns whether it is full.
     #[inline(never)]
     pub(crate) fn settle(&mut self) -> bool {
-        let (mut fresh, mut keys) = (std::mem::take(&mut self.fresh), std::mem::take(&mut self.fresh_keys));
+        let (mut staged, mut keys) =
+            (std::mem::take(&mut self.staged), std::mem::take(&mut self.staged_keys));
         let is_full =
-            fresh.drain(..).fold(false, |is_full, (key, value)| self.push(&keys[key], value) | is_full);
+            staged.drain(..).fold(false, |is_full, (key, value)| self.push(&keys[key], value) | is_full);
         keys.clear();
-        (self.fresh, self.fresh_keys) = (fresh, keys);
+        (self.staged, self.staged_keys) = (staged, keys);
         is_full
     }
 

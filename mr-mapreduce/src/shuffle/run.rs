@@ -1,4 +1,4 @@
-//! Sorted runs: in memory while the budget allows, in spill files past it.
+//! Runs: in memory while the budget allows, in spill files past it.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,17 +8,21 @@ use bytes::Bytes;
 use mr_io::fs::Path;
 use serde::{Deserialize, Serialize};
 
+use super::Space;
 use super::memory::{large_vec, padded};
-use super::record::{Blocks, MAX_HEADER_BYTES};
+use super::record::{self, Blocks, MAX_HEADER_BYTES};
 use super::sort_buffer::SortBuffer;
 use super::spill::{SpillReader, SpillWriter};
-use crate::base::{Phase, Reservation, TaskCounter};
-use crate::task::Task;
+use crate::base::{Phase, Reservation};
 
-/// One partition's share of a sorted run.
+/// The distance between the entries of a sparse index, from which a search for a key scans on.
+const INDEX_STEP: usize = 1 << 10;
+
+/// One partition's share of a sorted run, or one hash bucket of its share of an unsorted one.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Segment {
     pub(crate) partition: usize,
+    pub(crate) bucket: Option<u16>,
     pub(crate) records: u64,
     pub(crate) place: Place,
 }
@@ -32,13 +36,35 @@ pub(crate) enum Place {
     },
     /// A task in another process has no budget for runs, so it never has to send this.
     #[serde(skip)]
-    Held(Bytes),
+    Held(Arc<HeldRun>, Range<usize>),
+}
+
+pub(crate) struct HeldRun {
+    pub(super) bytes: Vec<u8>,
+    /// The offsets of some records that have their key.
+    pub(super) index: Vec<u32>,
+    _reservation: Reservation,
+}
+
+impl HeldRun {
+    /// `range` must start at a record that has its key.
+    pub(super) fn open(self: &Arc<Self>, range: Range<usize>) -> Box<dyn Blocks> {
+        Box::new((!range.is_empty()).then(|| Bytes::from_owner(Shared(Arc::clone(self))).slice(range)))
+    }
+}
+
+struct Shared(Arc<HeldRun>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        &self.0.bytes
+    }
 }
 
 impl Segment {
     pub(crate) fn stored_bytes(&self) -> u64 {
         match &self.place {
-            Place::Held(block) => block.len() as u64,
+            Place::Held(_, range) => range.len() as u64,
             Place::Spilled { range, .. } => range.end - range.start,
         }
     }
@@ -46,29 +72,29 @@ impl Segment {
     /// The memory that reading the segment takes.
     pub(crate) fn buffer_bytes(&self) -> usize {
         match self.place {
-            Place::Held(_) => 0,
+            Place::Held(..) => 0,
             Place::Spilled { largest_block, .. } => largest_block,
         }
     }
 
-    pub(crate) fn open(&self, task: &Task) -> Box<dyn Blocks> {
+    pub(crate) fn open(&self, space: &Space) -> Box<dyn Blocks> {
         match &self.place {
-            Place::Held(block) => Box::new(Some(block.clone())),
-            Place::Spilled { file, range, .. } => Box::new(SpillReader::new(task, file, range.clone())),
+            Place::Held(run, range) => run.open(range.clone()),
+            Place::Spilled { file, range, .. } => Box::new(SpillReader::new(space, file, range.clone())),
         }
     }
 }
 
-/// The runs of one map attempt, in the order they were made.
+/// The runs of one collector, in the order they were made.
 pub(crate) struct RunStore {
-    pub(crate) task: Task,
+    space: Space,
     spill: Option<SpillWriter>,
     segments: Vec<Segment>,
 }
 
 impl RunStore {
-    pub(crate) fn new(task: &Task) -> Self {
-        Self { task: task.clone(), spill: None, segments: Vec::new() }
+    pub(crate) fn new(space: &Space) -> Self {
+        Self { space: Arc::clone(space), spill: None, segments: Vec::new() }
     }
 
     /// Turns the buffer's records into a run.
@@ -76,113 +102,103 @@ impl RunStore {
         if buffer.is_empty() {
             return Ok(());
         }
-        self.task.enter(Phase::Sort)?;
-        let ends = buffer.sort()?;
-        let mut run = match self.task.held_runs().reserve(padded(buffer.record_bytes())) {
-            Some(reservation) => RunWriter::in_memory(buffer.record_bytes(), Some(reservation)),
-            None => {
-                self.task.enter(Phase::Spill)?;
-                let spill = match &mut self.spill {
-                    Some(spill) => spill,
-                    none => none.insert(SpillWriter::create(&self.task, "spill")?),
-                };
-                RunWriter::on_disk(spill, self.task.settings().block_bytes)
-            }
-        };
-        buffer.drain(&ends, &mut run)?;
-        self.segments.extend(run.finish());
-        self.task.enter(Phase::Map)
+        self.space.enter(Phase::Sort)?;
+        let (ends, bytes) = (buffer.sort()?, buffer.record_bytes());
+        let first = self.segments.len();
+        if let Some(_reservation) = self.space.held_runs().reserve(padded(bytes)) {
+            let mut writer = InMemory { bytes: large_vec(bytes + MAX_HEADER_BYTES), ..InMemory::default() };
+            buffer.drain(&ends, &mut writer)?;
+            let run = Arc::new(HeldRun { bytes: writer.bytes, index: writer.index, _reservation });
+            self.segments.extend(writer.lanes.into_iter().map(|(partition, records, range)| Segment {
+                partition,
+                bucket: None,
+                records,
+                place: Place::Held(Arc::clone(&run), range),
+            }));
+        } else {
+            self.space.enter(Phase::Spill)?;
+            let spill = match &mut self.spill {
+                Some(spill) => spill,
+                none => none.insert(SpillWriter::create(&self.space)?),
+            };
+            let (block, block_bytes) = (Vec::new(), self.space.limits().block_bytes);
+            buffer.drain(&ends, &mut OnDisk { block, block_bytes, spill, segments: &mut self.segments })?;
+        }
+        for segment in &mut self.segments[first..] {
+            (segment.partition, segment.bucket) = buffer.lanes().split(segment.partition);
+        }
+        self.space.enter(Phase::Map)
     }
 
     pub(crate) fn finish(self) -> Result<Vec<Segment>> {
         self.spill.map(SpillWriter::finish).transpose()?;
-        let bytes: u64 = self.segments.iter().map(Segment::stored_bytes).sum();
-        self.task.increment(TaskCounter::MapOutputMaterializedBytes, bytes as i64);
         Ok(self.segments)
     }
 }
 
-/// Takes records in order, partition by partition. A run in memory has one block for each partition.
-pub(crate) struct RunWriter<'a> {
+/// Takes records in order, lane by lane.
+pub(super) trait RunWriter {
+    /// Appends the record at the front of `records`, which `repeats` the key of the one before or not.
+    fn copy(&mut self, records: &[u8], repeats: bool) -> Result<()>;
+
+    fn end_lane(&mut self, lane: usize, records: u64) -> Result<()>;
+}
+
+/// Each lane is one block.
+#[derive(Default)]
+struct InMemory {
     bytes: Vec<u8>,
-    block_start: usize,
+    index: Vec<u32>,
+    next_indexed: usize,
+    lanes: Vec<(usize, u64, Range<usize>)>,
+}
+
+impl RunWriter for InMemory {
+    #[inline(always)]
+    fn copy(&mut self, records: &[u8], repeats: bool) -> Result<()> {
+        if (self.bytes.len() >= self.next_indexed) & !repeats {
+            self.index.push(self.bytes.len() as u32);
+            self.next_indexed = self.bytes.len() + INDEX_STEP;
+        }
+        record::copy(&mut self.bytes, records, repeats);
+        Ok(())
+    }
+
+    fn end_lane(&mut self, lane: usize, records: u64) -> Result<()> {
+        let start = self.lanes.last().map_or(0, |last| last.2.end);
+        self.lanes.push((lane, records, start..self.bytes.len()));
+        Ok(())
+    }
+}
+
+struct OnDisk<'a> {
+    block: Vec<u8>,
     block_bytes: usize,
-    spill: Option<&'a mut SpillWriter>,
-    spilled: Vec<Segment>,
-    held: Vec<(usize, u64, Range<usize>)>,
-    reservation: Option<Reservation>,
+    spill: &'a mut SpillWriter,
+    segments: &'a mut Vec<Segment>,
 }
 
-impl<'a> RunWriter<'a> {
-    fn in_memory(capacity: usize, reservation: Option<Reservation>) -> Self {
-        let (bytes, spilled, held) = (large_vec(capacity + MAX_HEADER_BYTES), Vec::new(), Vec::new());
-        Self { bytes, block_start: 0, block_bytes: usize::MAX, spill: None, spilled, held, reservation }
-    }
-
-    fn on_disk(spill: &'a mut SpillWriter, block_bytes: usize) -> Self {
-        Self { spill: Some(spill), block_bytes, ..Self::in_memory(0, None) }
-    }
-
-    /// Where the next record goes.
-    #[inline(always)]
-    pub(crate) fn block(&mut self) -> &mut Vec<u8> {
-        &mut self.bytes
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_at_block_start(&self) -> bool {
-        self.bytes.len() == self.block_start
-    }
-
-    #[inline(always)]
-    pub(crate) fn end_record(&mut self) -> Result<()> {
-        if self.bytes.len() >= self.block_bytes { self.spill_block() } else { Ok(()) }
-    }
-
-    pub(crate) fn end_segment(&mut self, partition: usize, records: u64) -> Result<()> {
-        if records == 0 {
-            return Ok(());
-        }
-        self.spill_block()?;
-        match &mut self.spill {
-            Some(spill) => self.spilled.push(spill.end_segment(partition, records)),
-            None => self.held.push((partition, records, self.block_start..self.bytes.len())),
-        }
-        self.block_start = self.bytes.len();
-        Ok(())
-    }
-
-    fn finish(self) -> Vec<Segment> {
-        if self.spill.is_some() {
-            return self.spilled;
-        }
-        let run = Bytes::from_owner(HeldRun { bytes: self.bytes, _reservation: self.reservation });
-        let segment = |(partition, records, range)| Segment {
-            partition,
-            records,
-            place: Place::Held(run.slice(range)),
-        };
-        self.held.into_iter().map(segment).collect()
-    }
-
-    fn spill_block(&mut self) -> Result<()> {
-        if let Some(spill) = &mut self.spill
-            && !self.bytes.is_empty()
-        {
-            spill.write_block(&self.bytes)?;
-            self.bytes.clear();
+impl OnDisk<'_> {
+    fn write_block(&mut self) -> Result<()> {
+        if !self.block.is_empty() {
+            self.spill.write_block(&self.block)?;
+            self.block.clear();
         }
         Ok(())
     }
 }
 
-struct HeldRun {
-    bytes: Vec<u8>,
-    _reservation: Option<Reservation>,
-}
+impl RunWriter for OnDisk<'_> {
+    #[inline(always)]
+    fn copy(&mut self, records: &[u8], repeats: bool) -> Result<()> {
+        let drops_key = repeats & !self.block.is_empty();
+        record::copy(&mut self.block, records, drops_key);
+        if self.block.len() >= self.block_bytes { self.write_block() } else { Ok(()) }
+    }
 
-impl AsRef<[u8]> for HeldRun {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
+    fn end_lane(&mut self, lane: usize, records: u64) -> Result<()> {
+        self.write_block()?;
+        self.segments.push(self.spill.end_segment(lane, records));
+        Ok(())
     }
 }

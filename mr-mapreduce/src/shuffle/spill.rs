@@ -16,15 +16,15 @@ use bytes::Bytes;
 use mr_io::codec::{Compressor, Decompressor};
 use mr_io::fs::{Path, WriteFile};
 
+use super::Space;
 use super::record::Blocks;
 use super::run::{Place, Segment};
 use crate::base::TaskCounter;
-use crate::task::Task;
 
 const HEADER: usize = size_of::<u32>();
 
 pub(crate) struct SpillWriter {
-    task: Task,
+    space: Space,
     path: Arc<Path>,
     file: BufWriter<Box<dyn WriteFile>>,
     compressor: Option<(Compressor, Vec<u8>)>,
@@ -33,12 +33,12 @@ pub(crate) struct SpillWriter {
 }
 
 impl SpillWriter {
-    pub(crate) fn create(task: &Task, suffix: &str) -> Result<Self> {
-        let path = task.scratch_path(&format!("{}.{suffix}", task.attempt_id()))?;
-        let file = BufWriter::with_capacity(4 * task.settings().block_bytes, task.create(&path)?);
-        let compressor = task.settings().spill_codec.map(|codec| (Compressor::new(codec), Vec::new()));
+    pub(crate) fn create(space: &Space) -> Result<Self> {
+        let (path, file) = space.create_spill()?;
+        let file = BufWriter::with_capacity(4 * space.limits().block_bytes, file);
+        let compressor = space.limits().spill_codec.map(|codec| (Compressor::new(codec), Vec::new()));
         Ok(Self {
-            task: task.clone(),
+            space: Arc::clone(space),
             path: Arc::new(path),
             file,
             compressor,
@@ -64,12 +64,13 @@ impl SpillWriter {
     }
 
     pub(crate) fn end_segment(&mut self, partition: usize, records: u64) -> Segment {
-        self.task.increment(TaskCounter::SpilledRecords, records as i64);
+        self.space.count(TaskCounter::SpilledRecords, records);
         let range = self.segment.clone();
         self.segment.start = range.end;
         let largest_block = std::mem::take(&mut self.largest_block);
         Segment {
             partition,
+            bucket: None,
             records,
             place: Place::Spilled { file: Arc::clone(&self.path), range, largest_block },
         }
@@ -82,7 +83,7 @@ impl SpillWriter {
 }
 
 pub(crate) struct SpillReader {
-    task: Task,
+    space: Space,
     path: Arc<Path>,
     unread: Range<u64>,
     /// Each read takes the next frame's header along.
@@ -90,8 +91,8 @@ pub(crate) struct SpillReader {
 }
 
 impl SpillReader {
-    pub(crate) fn new(task: &Task, path: &Arc<Path>, range: Range<u64>) -> Self {
-        Self { task: task.clone(), path: Arc::clone(path), unread: range, next_length: None }
+    pub(crate) fn new(space: &Space, path: &Arc<Path>, range: Range<u64>) -> Self {
+        Self { space: Arc::clone(space), path: Arc::clone(path), unread: range, next_length: None }
     }
 }
 
@@ -100,7 +101,7 @@ impl Blocks for SpillReader {
         if self.unread.is_empty() {
             return Ok(None);
         }
-        let mut file = self.task.open(&self.path)?;
+        let mut file = self.space.open_spill(&self.path)?;
         file.seek(SeekFrom::Start(self.unread.start))?;
         let length = match self.next_length {
             Some(length) => length,
@@ -119,7 +120,7 @@ impl Blocks for SpillReader {
         self.next_length =
             block.get(length..length + HEADER).map(|header| LittleEndian::read_u32(header) as usize);
         block.truncate(length);
-        if let Some(codec) = self.task.settings().spill_codec {
+        if let Some(codec) = self.space.limits().spill_codec {
             let compressed = std::mem::take(&mut block);
             Decompressor::new(codec).decompress(&compressed, &mut block, u32::MAX as usize)?;
         }

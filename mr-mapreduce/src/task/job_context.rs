@@ -14,11 +14,11 @@ use super::children::{ProcessGroup, Watchdog};
 use super::{OwnedFolder, Splitting};
 use crate::base::settings::{Resources, Settings};
 use crate::base::{Budget, JobId, TaskAttemptId, new_job_id};
-use crate::shuffle::sort_buffer::BufferMemory;
+use crate::shuffle::memory::Pool;
 
 /// A submitted job as its formats and tasks see it. Clones are handles to the same job.
 #[derive(Clone)]
-pub struct JobContext(Arc<JobParts>, Arc<Mutex<Vec<BufferMemory>>>, Splitting);
+pub struct JobContext(Arc<JobParts>, Arc<Pool>, Splitting);
 
 struct JobParts {
     id: JobId,
@@ -130,8 +130,7 @@ impl JobContext {
         &self.0.held_runs
     }
 
-    /// What finished map attempts have left for the next ones, since fresh memory is slow to map.
-    pub(crate) fn idle_buffers(&self) -> &Mutex<Vec<BufferMemory>> {
+    pub(crate) fn pool(&self) -> &Pool {
         &self.1
     }
 

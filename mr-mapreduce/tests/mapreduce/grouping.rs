@@ -108,3 +108,24 @@ fn an_error_that_ends_the_iterator_over_values_fails_the_job() {
         crate::probe::assert_fails(run(lines), &["too large", "at key \"all\""]);
     }
 }
+
+#[test]
+fn groups_that_the_default_partitioner_splits_are_an_error() {
+    let run = |reducers, group_by: fn(&Text, &Text) -> std::cmp::Ordering| {
+        let sandbox = crate::sandbox::Sandbox::new();
+        // As in a join, a group's keys come from different tasks.
+        sandbox.write("left", "a0\nb0\n");
+        sandbox.write("right", "a1\nb1\n");
+        let stages = Job::builder(&sandbox.conf, "join").input(KeyValueTextInputFormat).mapper(Identity);
+        stages
+            .group_by(group_by)
+            .reducers(reducers)
+            .output(TextOutputFormat)
+            .build()?
+            .wait_for_completion(false)
+    };
+    let error = run(2, |a, b| a[0].cmp(&b[0])).unwrap_err().to_string();
+    assert!(error.contains("\"a0\" and \"a1\"") && error.contains("use group_by_key"), "{error}");
+    run(1, |a, b| a[0].cmp(&b[0])).unwrap();
+    run(2, Text::cmp).unwrap();
+}

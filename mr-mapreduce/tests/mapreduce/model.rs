@@ -113,6 +113,10 @@ fn model(case: &Case) -> Vec<Vec<u8>> {
 }
 
 fn run(case: &Case) -> (Vec<Vec<u8>>, Counters) {
+    run_with(case, |conf| job(case, conf))
+}
+
+fn run_with(case: &Case, job: impl Fn(&Configuration) -> Result<Job>) -> (Vec<Vec<u8>>, Counters) {
     let mut sandbox = Sandbox::new();
     for (number, lines) in case.files.iter().enumerate() {
         sandbox.write(
@@ -128,7 +132,7 @@ fn run(case: &Case) -> (Vec<Vec<u8>>, Counters) {
     conf.set("mapreduce.map.output.compress", case.compress);
     conf.set("mapreduce.map.output.compress.codec", "lz4");
     case.merge_factor.inspect(|factor| conf.set("mapreduce.task.io.sort.factor", factor));
-    let report = job(case, conf).unwrap().wait_for_completion(false).unwrap();
+    let report = job(conf).unwrap().wait_for_completion(false).unwrap();
     (sandbox.parts(), report.counters)
 }
 
@@ -143,7 +147,7 @@ fn case() -> impl Strategy<Value = Case> {
     use prop::sample::select;
     let files = prop::collection::vec(prop::collection::vec(key(), 0..500), 1..4);
     let sizes =
-        (select(vec![300, 4000, 1 << 20]), 1..=16usize, 1..6usize, select(vec![4 << 10, 40 << 10, 64 << 20]));
+        (select(vec![300, 4000, 1 << 20]), 1..=64usize, 1..6usize, select(vec![4 << 10, 40 << 10, 64 << 20]));
     let combiner = select(vec![Combiner::None, Combiner::Fold, Combiner::Reduce]);
     let order =
         select(vec![Order::Natural, Order::ReversedByComparator, Order::ReversedByKey, Order::Grouped]);
@@ -198,16 +202,57 @@ fn the_engine_agrees_with_the_model() {
 }
 
 #[test]
-fn one_slot_and_sixteen_write_the_same_files() {
+fn a_float_sum_has_the_same_bytes_on_any_number_of_slots_and_after_retries() {
+    let sum = |case: &Case, fails: bool| {
+        run_with(case, |conf| {
+            let mapper = map_fn(move |offset: &LongWritable, line: &Text, cx: &mut Context<Text, f64>| {
+                ensure!(!fails || cx.partition() % 5 != 3 || cx.attempt_id().attempt() > 0, "not yet");
+                cx.write(line, 1.0 / (offset.0 + 3) as f64)
+            });
+            let add = reduce_fn(|key: &Text, values: &mut Values<Text, f64>, cx: &mut Context<Text, f64>| {
+                cx.write(key, values.sum::<f64>())
+            });
+            let stages = Job::builder(conf, "floats").input(TextInputFormat).mapper(mapper);
+            let stages = match case.combiner {
+                Combiner::None => stages,
+                Combiner::Fold => stages.combiner(Sum),
+                Combiner::Reduce => stages.combiner(add),
+            };
+            stages.reducer(Sum).output(TextOutputFormat).build()
+        })
+        .0
+    };
     let check = |case: Case| {
-        let [one, sixteen] = [1, 16].map(|slots| run(&Case { slots, ..case.clone() }).0);
-        prop_assert!(one == sixteen);
+        let on_one = sum(&Case { slots: 1, ..case.clone() }, false);
+        for (slots, fails) in [(2, true), (case.slots, false), (64, false)] {
+            prop_assert!(sum(&Case { slots, ..case.clone() }, fails) == on_one, "{slots} slots");
+        }
         Ok(())
     };
-    runner(12).run(&case(), check).unwrap();
+    runner(18).run(&case(), check).unwrap();
 }
 
-/// Enough records for deep radix passes, growing hash tables and merges on spare threads.
+/// The keys after the first 65,536 come again, so the values that pass unhashed must follow the totals.
+#[test]
+fn a_fold_that_stops_hashing_agrees_with_the_model() {
+    let files = vec![(0..100_000).map(|n| (n % 70_000).to_string().into_bytes()).collect()];
+    let case = Case {
+        files,
+        split_bytes: 1 << 20,
+        slots: 2,
+        reducers: 1,
+        memory: 1 << 30,
+        merge_factor: None,
+        compress: false,
+        combiner: Combiner::Fold,
+        order: Order::Natural,
+    };
+    let (parts, counters) = run(&case);
+    assert!(parts == model(&case));
+    assert!(counters.value(TaskCounter::CombineInputRecords) < 70_000);
+}
+
+/// Enough records for deep radix passes, growing hash tables and ranges of keys on spare threads.
 #[test]
 fn a_larger_job_agrees_with_the_model() {
     let key = |n: u64| {
@@ -218,6 +263,8 @@ fn a_larger_job_agrees_with_the_model() {
         (Combiner::None, Order::Natural),
         (Combiner::Fold, Order::Natural),
         (Combiner::Reduce, Order::Grouped),
+        (Combiner::None, Order::ReversedByComparator),
+        (Combiner::None, Order::ReversedByKey),
     ] {
         let case = Case {
             files: files.clone(),

@@ -59,7 +59,7 @@ fn a_job_keeps_its_partitioner_and_order_but_needs_no_files_or_cluster() -> Resu
 
     assert_fails(Driver::<Text, Text, Text, LongWritable>::job(job.clone())?.run(), "the job reads (");
     let wrong_output = Driver::<_, _, Text, Text>::job(job)?.lines("a");
-    assert_fails(wrong_output.run(), "LongWritable) records, but the test expects");
+    assert_fails(wrong_output.run(), "LongWritable) records, but (");
     assert_fails(wrong_output.check_combiner(), "runs no combiner");
     Ok(())
 }

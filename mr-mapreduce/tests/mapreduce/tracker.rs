@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use mr_mapreduce::prelude::*;
-use mr_mapreduce::{JobHandle, JobPriority, State, TaskType};
+use mr_mapreduce::{JobError, JobErrorKind, JobHandle, JobPriority, State, TaskType};
 use parking_lot::Mutex;
 
 use crate::sandbox::Sandbox;
@@ -76,9 +76,8 @@ fn only_the_successful_attempt_counts() {
     assert_eq!(sandbox.parts(), [b"a\t2\nb\t1\nc\t1\n"]);
     let counters = &report.counters;
     assert_eq!([counters.value(Seen::Lines), counters.value(TaskCounter::MapInputRecords)], [4, 4]);
-    // The maps share a batch, so the first is thrown away whenever the second fails.
     let tasks = [JobCounter::TotalLaunchedMaps, JobCounter::NumFailedMaps, JobCounter::NumKilledMaps];
-    assert_eq!(tasks.map(|counter| counters.value(counter)), [8, 2, 2]);
+    assert_eq!(tasks.map(|counter| counters.value(counter)), [6, 2, 0]);
     let maps = report.task_reports(TaskType::Map);
     assert!(maps.iter().all(|task| task.state == State::Succeeded && task.progress == 1.0));
     assert_eq!(maps.iter().map(|task| task.diagnostics.len()).collect::<Vec<_>>(), [0, 2, 0, 0]);
@@ -380,32 +379,39 @@ fn nothing_is_skipped_for_a_failing_disk() {
 }
 
 #[test]
-fn an_idle_slot_takes_over_splits_unless_that_could_change_the_result() {
-    fn attempts<V: Writable>(
-        combiner: impl Reducer<Text, V, KeyOut = Text, ValueOut = V>,
-        one: V,
-        total: &str,
-    ) -> usize {
-        let sandbox = sandbox(&[&["slow\n"; 6][..], &["fast\n"; 6]].concat());
-        let mapper = map_fn(move |_: &LongWritable, line: &Text, cx: &mut Context<Text, V>| {
-            std::thread::sleep(Duration::from_millis(if *line == "slow" { 100 } else { 0 }));
-            cx.write(line, &one)
-        });
-        let stages = Job::builder(&sandbox.conf, "skew").input(TextInputFormat).mapper(mapper);
-        let job =
-            stages.combiner(combiner.clone()).reducer(combiner).output(TextOutputFormat).build().unwrap();
-        let report = job.wait_for_completion(false).unwrap();
-        assert_eq!(sandbox.parts(), [format!("fast\t{total}\nslow\t{total}\n").into_bytes()]);
-        assert_eq!(report.counters.value(JobCounter::TotalLaunchedMaps), 12);
-        assert_eq!(report.attempts.iter().map(|attempt| attempt.tasks).sum::<usize>(), 13);
-        report.attempts.len()
-    }
-    assert!(attempts(Sum, LongWritable(1), "6") > 3);
-    assert_eq!(attempts(Sum, DoubleWritable(1.0), "6.0"), 3);
+fn a_task_in_a_batch_is_charged_for_its_own_failures_alone() {
+    let sandbox = sandbox(&["a\n"; 400]);
+    let launches = AtomicUsize::new(0);
+    let flaky = move |_: &Text, _: &mut Lines| {
+        ensure!(launches.fetch_add(1, SeqCst) % 50 != 49, "one launch in fifty fails");
+        Ok(())
+    };
+    let report = job(&sandbox, flaky).wait_for_completion(false).unwrap();
+    assert_eq!(sandbox.parts(), [b"a\t400\n"]);
+    let [launched, failed] =
+        [JobCounter::TotalLaunchedMaps, JobCounter::NumFailedMaps].map(|it| report.counters.value(it));
+    assert!(failed >= 8 && launched < 600, "{failed} of {launched}");
+    assert!(report.task_reports(TaskType::Map).iter().all(|task| task.state == State::Succeeded));
 }
 
 #[test]
-fn values_stay_in_input_order_when_splits_change_slots() {
+fn a_caller_can_tell_how_a_job_ended_and_get_a_mappers_own_error() {
+    let sandbox = sandbox(&["a\n"]);
+    let ending = |result: Result<JobReport>| result.unwrap_err().downcast::<JobError>().unwrap();
+    let failed = ending(job(&sandbox, |_, _| Err(std::fmt::Error.into())).wait_for_completion(false));
+    assert_eq!((failed.kind(), failed.find()), (JobErrorKind::Failed, Some(&std::fmt::Error)));
+
+    let held = job(&sandbox, hold_until(&Arc::default()));
+    let handle = Cluster::new(&sandbox.conf).unwrap().submit(&held).unwrap();
+    handle.kill();
+    assert_eq!(ending(handle.wait_for_completion(false)).kind(), JobErrorKind::Killed);
+
+    std::fs::create_dir(sandbox.path("out")).unwrap();
+    assert_eq!(ending(held.wait_for_completion(false)).kind(), JobErrorKind::Refused);
+}
+
+#[test]
+fn values_stay_in_input_order_when_early_splits_end_last() {
     let numbers: Vec<_> = (100..164).map(|number| format!("{number}\n")).collect();
     let sandbox = sandbox(&[]);
     numbers.iter().for_each(|line| sandbox.write(line.trim(), line));

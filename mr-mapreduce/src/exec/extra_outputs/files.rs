@@ -49,6 +49,10 @@ impl Files {
         Self { task: task.clone(), suffix, numbers, files, spool: Spool::new(task), scratch }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     /// The first record for a name decides its file's format.
     pub(crate) fn write<K: Writable, V: Writable>(
         &mut self,

@@ -32,6 +32,10 @@ impl OutputScope {
         Self { outer: OPEN.take() }
     }
 
+    pub(crate) fn is_unused(&self) -> bool {
+        OPEN.with_borrow(|open| open.as_ref().is_none_or(Files::is_empty))
+    }
+
     pub(crate) fn close(self) -> Result<()> {
         let Some(files) = OPEN.take() else { return Ok(()) };
         let group = counter_group(&files.task)?;

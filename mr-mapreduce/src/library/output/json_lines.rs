@@ -27,24 +27,13 @@ impl<V: Serialize> OutputFormat<NullWritable, V> for JsonLinesOutputFormat {
         task: &Task,
         name: &std::path::Path,
     ) -> Result<Box<dyn RecordWriter<NullWritable, V>>> {
-        Ok(Box::new(Writer(PartFile::create(task, name, output_codec(task.conf())?)?)))
-    }
-}
-
-struct Writer(PartFile);
-
-impl<V: Serialize> RecordWriter<NullWritable, V> for Writer {
-    fn write(&mut self, _: &NullWritable, value: &V) -> Result<()> {
-        let mut outcome = Ok(());
-        self.0.append(|line| {
+        let file = PartFile::create(task, name, output_codec(task.conf())?)?;
+        Ok(file.into_writer(|_: &NullWritable, value: &V, line: &mut Vec<u8>| {
             let start = line.len();
-            outcome = serde_json::to_writer(&mut *line, value);
-            if outcome.is_ok() { line.push(b'\n') } else { line.truncate(start) }
-        })?;
-        outcome.map_err(|error| permanent(format!("cannot write a record as JSON: {error}")))
-    }
-
-    fn close(self: Box<Self>) -> Result<()> {
-        self.0.finish()
+            serde_json::to_writer(&mut *line, value).map(|()| line.push(b'\n')).map_err(|error| {
+                line.truncate(start);
+                permanent(format!("cannot write a record as JSON: {error}"))
+            })
+        }))
     }
 }

@@ -24,7 +24,7 @@ pub use sequence_file::{SequenceFileAsBinaryOutputFormat, SequenceFileOutputForm
 pub use temp_folder::TempFolder;
 pub use text::TextOutputFormat;
 
-pub use crate::api::{OutputFormat, RecordWriter};
+pub use crate::api::{OutputFormat, Printer, RecordWriter};
 pub use crate::base::settings::output_codec;
 pub use crate::commit::{FileOutputCommitter, OutputCommitter, output_path, set_output_path};
 pub use crate::task::Receipt;

@@ -24,40 +24,23 @@ pub struct TextOutputFormat;
 impl<K: Writable, V: Writable> OutputFormat<K, V> for TextOutputFormat {
     fn named_writer(&self, task: &Task, name: &std::path::Path) -> Result<Box<dyn RecordWriter<K, V>>> {
         let separator = task.conf().get_or("mapreduce.output.textoutputformat.separator", "\t")?.into_bytes();
-        Ok(Box::new(LineWriter {
-            file: PartFile::create(task, name, output_codec(task.conf())?)?,
-            separator,
-        }))
-    }
-}
-
-struct LineWriter {
-    file: PartFile,
-    separator: Vec<u8>,
-}
-
-impl<K: Writable, V: Writable> RecordWriter<K, V> for LineWriter {
-    #[inline]
-    fn write(&mut self, key: &K, value: &V) -> Result<()> {
-        self.file.append(|line| {
+        let file = PartFile::create(task, name, output_codec(task.conf())?)?;
+        Ok(file.into_writer(move |key: &K, value: &V, line: &mut Vec<u8>| {
             match (key.is_null(), value.is_null()) {
-                (true, true) => return,
+                (true, true) => return Ok(()),
                 (true, false) => value.print(line),
                 (false, true) => key.print(line),
                 (false, false) => {
                     key.print(line);
-                    match self.separator[..] {
+                    match separator[..] {
                         [byte] => line.push(byte),
-                        _ => line.extend_from_slice(&self.separator),
+                        _ => line.extend_from_slice(&separator),
                     }
                     value.print(line);
                 }
             }
             line.push(b'\n');
-        })
-    }
-
-    fn close(self: Box<Self>) -> Result<()> {
-        self.file.finish()
+            Ok(())
+        }))
     }
 }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 
 use anyhow::{Result, bail, ensure};
+#[cfg(feature = "yarn")]
 pub(super) use batches::batches;
 pub(super) use scheduler::{GRACE, TICK};
 pub(super) use slots::Slots;
@@ -19,11 +20,15 @@ use super::JobHandle;
 use super::handle::Event;
 use super::shutdown::{self, ActiveJob};
 use crate::api::Fold;
+use crate::base::error::STACK_BYTES;
 use crate::base::error::{OrLog, catch_panic};
 use crate::base::{Counters, TaskCounter, TaskType};
+use crate::base::{TaskAttemptId, TaskId};
 use crate::commit::OutputCommitter;
+use crate::exec::Plan;
 use crate::exec::{Assignment, Job, Outcome, Work};
 use crate::shuffle::run::Segment;
+use crate::task::Task;
 use crate::task::{JobContext, Live, Split, Splitting};
 
 /// Runs one job's attempts, each on the calling thread or from it.
@@ -43,8 +48,8 @@ struct Tracker {
     committer: Box<dyn OutputCommitter>,
     /// The job's own counters, and those of attempts that have succeeded.
     counters: Counters,
-    /// Whether an idle slot may take over splits that another has yet to start.
-    may_rebalance: bool,
+    plan: Arc<dyn Plan>,
+    buckets: usize,
 }
 
 pub(super) fn start(
@@ -60,12 +65,11 @@ pub(super) fn start(
     let splits = list_splits(job, &cutting)?;
     let (handle, events) =
         JobHandle::new(context.job_id().clone(), job.conf(), splits.len(), context.reducers())?;
-    let combined = job.plan.combining().is_some() && context.reducers() > 0;
     let watched = Arc::clone(slots);
     handle.recorder().watch_cluster(move || watched.load());
     slots.set_waiting(&handle, true);
     let counters = zero_counters(context.reducers() > 0);
-    let may_rebalance = job.plan.is_exact() && !context.settings().in_processes;
+    let buckets = batches::buckets(&splits, context.settings());
     let tracker = Tracker {
         job: context,
         handle: handle.clone(),
@@ -74,10 +78,11 @@ pub(super) fn start(
         executor,
         committer,
         counters,
-        may_rebalance,
+        plan: Arc::clone(&job.plan),
+        buckets,
     };
     let spawned = std::thread::Builder::new().name("job".into()).spawn(move || {
-        tracker.drive(splits, combined);
+        tracker.drive(splits);
         drop(active);
     });
     spawned.inspect_err(|_| slots.set_waiting(&handle, false))?;
@@ -88,7 +93,7 @@ pub(super) fn start(
 pub(crate) fn list_splits(job: &Job, context: &JobContext) -> Result<Vec<Split>> {
     let (plan, shared, (sender, splits)) = (Arc::clone(&job.plan), context.clone(), channel());
     let list = move || sender.send(catch_panic(move || plan.splits(&shared))).is_ok();
-    std::thread::Builder::new().name("splits".into()).stack_size(scheduler::STACK_BYTES).spawn(list)?;
+    std::thread::Builder::new().name("splits".into()).stack_size(STACK_BYTES).spawn(list)?;
     while shutdown::signal().is_none() {
         if let Ok(splits) = splits.recv_timeout(scheduler::TICK) {
             return splits;
@@ -99,8 +104,8 @@ pub(crate) fn list_splits(job: &Job, context: &JobContext) -> Result<Vec<Split>>
 }
 
 impl Tracker {
-    fn drive(mut self, splits: Vec<Split>, combined: bool) {
-        let result = catch_panic(|| self.run(splits, combined));
+    fn drive(mut self, splits: Vec<Split>) {
+        let result = catch_panic(|| self.run(splits));
         self.slots.set_waiting(&self.handle, false);
         self.executor.shut_down();
         if result.is_err() {
@@ -115,16 +120,18 @@ impl Tracker {
         self.handle.finish(result);
     }
 
-    fn run(&mut self, splits: Vec<Split>, combined: bool) -> Result<()> {
+    fn run(&mut self, splits: Vec<Split>) -> Result<()> {
         self.committer.setup_job()?;
         let (maps, reducers) = (splits.len(), self.job.reducers());
         // Bad records are searched for by their number in a split.
         let batches = match self.job.settings().retries(TaskType::Map).skip_tolerance {
-            0 => batches(splits, self.job.settings().slots, combined),
+            0 => batches::local_batches(splits, self.job.settings().slots, self.plan.combining().is_some()),
             _ => splits.into_iter().map(|split| vec![Arc::new(split)]).collect(),
         };
         let runs = scheduler::run(self, TaskType::Map, batches.into_iter().map(Work::Map).collect())?;
 
+        let untracked = TaskAttemptId::new(TaskId::new(self.job.job_id().clone(), TaskType::Reduce, 0), 0);
+        self.plan.check_shuffle(&Task::new(&self.job, untracked, None, None, 0, &Arc::default()), &runs)?;
         let mut partitions = vec![Vec::new(); reducers];
         runs.into_iter().for_each(|segment| partitions[segment.partition].push(segment));
         let bytes =

@@ -10,6 +10,7 @@ use super::Tracker;
 use super::attempt::Attempt;
 use super::slots::Slot;
 use super::unit::Unit;
+use crate::base::error::STACK_BYTES;
 use crate::base::error::catch_panic;
 use crate::base::{AttemptReport, JobCounter, State, TaskAttemptId, TaskId, TaskType, now_micros};
 use crate::exec::{Assignment, Finished, Outcome, Work};
@@ -21,10 +22,6 @@ use crate::task::Receipt;
 pub(crate) const TICK: Duration = Duration::from_millis(50);
 /// How long a stopped attempt has to end before its thread is given up on.
 pub(crate) const GRACE: Duration = Duration::from_secs(2);
-/// Less work than this is done before another attempt has filled its tables.
-const WORTH_SHARING: Duration = Duration::from_millis(30);
-/// User code that recurses gets the room it would have on a main thread.
-pub(crate) const STACK_BYTES: usize = 8 << 20;
 
 struct Scheduler<'a> {
     tracker: &'a mut Tracker,
@@ -60,7 +57,6 @@ impl Scheduler<'_> {
         let mut next_tick = Instant::now() + TICK;
         while self.tasks_done < self.tasks {
             ensure!(!self.tracker.handle.is_killed(), "killed");
-            self.rebalance();
             self.launch_pending()?;
             let event = self.tracker.events.recv_timeout(next_tick.saturating_duration_since(Instant::now()));
             if let Ok(Event::Ended(place, outcome)) = event {
@@ -80,39 +76,30 @@ impl Scheduler<'_> {
         Ok(())
     }
 
-    /// If a slot would stand idle, queues some tasks of the attempt that has the most left to do.
-    fn rebalance(&mut self) {
-        let is_idle = self.pending.is_empty() && self.running.len() < self.tracker.job.settings().slots;
-        // After a failure, the later tasks' attempt numbers may have been used.
-        let donors = self.running.iter().filter(|attempt| attempt.assignment.first.attempt() == 0);
-        if is_idle
-            && self.tracker.may_rebalance
-            && let Some(donor) = donors.max_by_key(|attempt| attempt.backlog())
-            && donor.backlog() > WORTH_SHARING
-            && let Some(kept) = donor.give_half_away()
-        {
-            self.tracker.handle.update(|report| report.attempts[donor.place].tasks = kept);
-            let unit = self.units[donor.unit].split_off(kept);
-            self.pending.push_back(self.units.len());
-            self.units.push(unit);
-        }
+    /// An inexact combiner's memory does not shrink with more slots, so fewer of its tasks may run at once.
+    fn wants_slot(&self) -> bool {
+        let settings = self.tracker.job.settings();
+        let is_limited = self.task_type == TaskType::Map && !self.tracker.plan.is_exact();
+        let fitting = (settings.slots * settings.task_bytes / settings.combine_bytes).max(1);
+        !self.pending.is_empty() && (!is_limited || self.running.len() < fitting)
     }
 
     fn launch_pending(&mut self) -> Result<()> {
         let (slots, handle) = (Arc::clone(&self.tracker.slots), self.tracker.handle.clone());
-        slots.set_waiting(&handle, !self.pending.is_empty());
+        slots.set_waiting(&handle, self.wants_slot());
         while let Some(&unit) = self.pending.front()
+            && self.wants_slot()
             && let Some(slot) = slots.take(&handle, self.task_type)
         {
             self.pending.pop_front();
             self.launch(unit, slot)?;
         }
-        slots.set_waiting(&handle, !self.pending.is_empty());
+        slots.set_waiting(&handle, self.wants_slot());
         Ok(())
     }
 
     fn launch(&mut self, unit: usize, slot: Slot) -> Result<()> {
-        let Tracker { job, handle, executor, committer, .. } = &*self.tracker;
+        let Tracker { job, handle, executor, committer, buckets, .. } = &*self.tracker;
         let spare_threads = (job.settings().slots / self.units.len()).saturating_sub(1);
         let selection = self.units[unit].selection();
         let Unit { first_task, work, attempts, .. } = &mut self.units[unit];
@@ -121,8 +108,14 @@ impl Scheduler<'_> {
             *attempts,
         );
         *attempts += 1;
-        let mut assignment =
-            Assignment { first, work: Arc::clone(work), output_dirs: Vec::new(), spare_threads, selection };
+        let mut assignment = Assignment {
+            first,
+            work: Arc::clone(work),
+            output_dirs: Vec::new(),
+            spare_threads,
+            selection,
+            buckets: *buckets,
+        };
         assignment.output_dirs =
             (0..work.tasks()).map(|n| committer.attempt_dir(&assignment.attempt_id(n))).collect();
         let place = handle.update(|report| {
@@ -169,7 +162,10 @@ impl Scheduler<'_> {
                 }
                 Err(mut failure) => {
                     failure.message = self.fail(&attempt, &failure.message);
-                    self.units[attempt.unit].count_failure(&task, &failure, record)?;
+                    let others = self.units[attempt.unit].break_up(attempt.live.state.lock().current);
+                    self.pending.extend(self.units.len()..self.units.len() + others.len());
+                    self.units.extend(others);
+                    self.units[attempt.unit].count_failure(&task, failure, record)?;
                 }
             }
         }

@@ -41,7 +41,7 @@ impl Placement {
     /// Shares the splits among about `containers` maps, or more if each would get too much.
     pub(super) fn new(splits: Vec<Split>, containers: usize) -> Self {
         let files = plain_files(&splits);
-        let batches = batches(splits, containers, true);
+        let batches = batches(splits, containers);
         // Every file takes a container of its own, which costs more than a small file's locality saves.
         Self { files: files.filter(|files| (1..=2 * batches.len()).contains(&files.len())), batches }
     }

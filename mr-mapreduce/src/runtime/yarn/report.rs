@@ -48,7 +48,8 @@ pub(super) fn counters(attempts: &[AttemptReport], hadoops: &Counters, has_reduc
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{JobHandle, JobId, TaskAttemptId, TaskId};
+    use crate::base::{JobId, TaskAttemptId, TaskId};
+    use crate::runtime::JobHandle;
 
     fn attempt(task_type: TaskType, index: u32, started: u64, ended: u64) -> AttemptReport {
         let id = TaskAttemptId::new(TaskId::new(JobId::new("1", 1), task_type, index), 0);

@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use super::pipes::{Downlink, Uplink};
 use crate::base::Phase;
 use crate::exec::Plan;
+use crate::exec::workspace;
 use crate::shuffle::merge_plan::merge_segments;
 use crate::shuffle::run::Segment;
 use crate::shuffle::spill::SpillWriter;
@@ -33,12 +34,14 @@ pub(super) fn send(
     uplink: &Mutex<Uplink>,
 ) -> Result<()> {
     task.enter(Phase::Merge)?;
+    plan.check_shuffle(task, &runs)?;
+    let (space, mut block) = (workspace(task), Vec::new());
     runs.sort_by_key(|segment| segment.partition);
     let mut number = 0;
     for segments in runs.chunk_by(|a, b| a.partition == b.partition) {
-        let mut merge = merge_segments(task, segments.to_vec(), &|| plan.key_table())?;
+        let mut merge = merge_segments(&space, segments.to_vec(), &plan.key_order(), 0)?;
         while !merge.is_exhausted() {
-            let (block, records) = merge.take_block(task.settings().block_bytes)?;
+            let records = merge.fill_block(&mut block, task.settings().block_bytes)?;
             let mut pieces = block.chunks(PIECE_BYTES).peekable();
             while let Some(piece) = pieces.next() {
                 let key =
@@ -59,7 +62,7 @@ pub(super) fn send_empty_blocks(reducers: usize, uplink: &mut Uplink) -> Result<
 
 /// Stores all of a reducer's input on the local disk, and returns it in input order.
 pub(super) fn receive(task: &Task, downlink: &mut Downlink, uplink: &mut Uplink) -> Result<Vec<Segment>> {
-    let mut spill = SpillWriter::create(task, "shuffle")?;
+    let mut spill = SpillWriter::create(&workspace(task))?;
     let (mut segments, mut block, mut pieces) = (Vec::new(), Vec::new(), 0);
     let (mut map, mut map_records) = (NO_SPLIT, 0);
     // The empty block sorts last, and so ends the last map's segment.

@@ -45,6 +45,7 @@ pub(crate) fn serve() -> Result<()> {
         output_dirs: Vec::new(),
         spare_threads: 0,
         selection: None,
+        buckets: 0,
     };
     let mut attempt = Attempt { assignment, live: Arc::default(), downlink, uplink: Mutex::new(uplink) };
     let outcome = catch_panic(|| Ok(attempt.run(spec, &folder.fs, theirs.task().index() == 0)))
