@@ -59,6 +59,21 @@ pub enum JobPriority {
     VeryHigh,
 }
 
+impl JobPriority {
+    /// Hadoop's client numbers these from 1, and a job that asks for none gets 0.
+    const NUMBERED: [Self; 5] = [Self::VeryLow, Self::Low, Self::Normal, Self::High, Self::VeryHigh];
+
+    /// The closest to one of YARN's priorities, which may be any integer.
+    pub(crate) fn nearest(number: i32) -> Self {
+        if number == 0 { Self::default() } else { Self::NUMBERED[number.clamp(1, 5) as usize - 1] }
+    }
+
+    #[cfg(feature = "yarn")]
+    pub(crate) fn number(self) -> i32 {
+        Self::NUMBERED.partition_point(|&lower| lower <= self) as i32
+    }
+}
+
 impl FromStr for JobPriority {
     type Err = &'static str;
 

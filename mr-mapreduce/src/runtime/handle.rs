@@ -21,6 +21,8 @@ use crate::base::{JobError, JobErrorKind};
 use crate::exec::Outcome;
 use std::sync::OnceLock;
 
+const PRIORITY: &str = "mapreduce.job.priority";
+
 /// A job that has been submitted. Clones are handles to the same job, and dropping them does not stop it.
 #[derive(Clone)]
 pub struct JobHandle(Arc<Shared>);
@@ -127,7 +129,10 @@ impl JobHandle {
             id,
             name: conf.get_or(JOB_NAME, "")?,
             state: State::Prep,
-            priority: conf.get_parsed("mapreduce.job.priority")?.unwrap_or_default(),
+            priority: match conf.get_parsed(PRIORITY) {
+                Ok(Some(number)) => JobPriority::nearest(number),
+                _ => conf.get_parsed(PRIORITY)?.unwrap_or_default(),
+            },
             maps,
             reduces,
             map_progress: 0.0,
@@ -170,11 +175,16 @@ impl JobHandle {
 
     /// Records how the job ended, and wakes those who wait for it.
     pub(crate) fn finish(&self, result: Result<()>) {
+        self.finish_as(result, self.is_killed());
+    }
+
+    /// An error counts as a kill only if `was_killed`: a cluster may refuse one.
+    pub(crate) fn finish_as(&self, result: Result<()>, was_killed: bool) {
         let mut status = self.status();
         status.ended = Some(now_micros());
         let (state, error) = match result {
             Ok(()) => (State::Succeeded, None),
-            Err(_) if self.is_killed() => (
+            Err(_) if was_killed => (
                 State::Killed,
                 Some(JobError::new(JobErrorKind::Killed, format!("{} was killed", status.id), None)),
             ),

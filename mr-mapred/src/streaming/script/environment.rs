@@ -24,12 +24,12 @@ pub(super) fn environment(task: &Task) -> Result<BTreeMap<String, String>> {
         conf.set("mapreduce.map.input.start", first.start);
         conf.set("mapreduce.map.input.length", first.length);
     }
-    let mut variables = BTreeMap::new();
+    let (mut variables, here) = (BTreeMap::new(), task.work_dir()?.display().to_string());
 
     let side = if task.is_map() { "mapreduce.map.env" } else { "mapreduce.reduce.env" };
     let listed = conf.get_or(if conf.contains(side) { side } else { "mapred.child.env" }, "")?;
     let assignments = listed.split(',').filter_map(|pair| pair.trim_start().split_once('='));
-    variables.extend(assignments.map(|(name, value)| (name.to_owned(), substitute(value))));
+    variables.extend(assignments.map(|(name, value)| (name.to_owned(), substitute(value, &here))));
 
     let limit = usize::try_from(conf.get_int("stream.jobconf.truncate.limit", -1)?).unwrap_or(usize::MAX);
     let mut given = Vec::new();
@@ -44,7 +44,7 @@ pub(super) fn environment(task: &Task) -> Result<BTreeMap<String, String>> {
             continue;
         }
         if let Some(name) = key.strip_prefix(side).and_then(|rest| rest.strip_prefix('.')) {
-            variables.insert(name.to_owned(), substitute(&value));
+            variables.insert(name.to_owned(), substitute(&value, &here));
         }
         let value: String = value.chars().take(limit).collect();
         for key in deprecated_keys(key).map(String::from).chain([key.to_owned()]) {
@@ -57,20 +57,38 @@ pub(super) fn environment(task: &Task) -> Result<BTreeMap<String, String>> {
     let added = conf.get_or("stream.addenvironment", "")?;
     let added = added.split(' ').filter_map(|pair| pair.split_once('='));
     variables.insert("TMPDIR".into(), std::path::absolute(std::env::temp_dir())?.display().to_string());
-    variables.insert("PWD".into(), task.work_dir()?.display().to_string());
+    variables.insert("PWD".into(), here);
     variables.extend(added.map(|(name, value)| (name.into(), value.into())).chain(given));
     Ok(variables)
 }
 
-/// Replaces each `$NAME` with our own variable, as in `PATH=$PATH:/opt/bin`.
-fn substitute(value: &str) -> String {
-    let mut pieces = value.split('$');
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |text, piece| {
-        let end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len());
-        match piece.split_at(end) {
-            ("", rest) => text + "$" + rest,
-            (name, rest) => text + &std::env::var(name).unwrap_or_default() + rest,
+/// Replaces each `$NAME`, `${NAME}` and `{{NAME}}` with our own variable, as in `PATH=$PATH:/opt/bin`.
+///
+/// `PWD` is `here`, the script's folder, which holds the side files.
+fn substitute(mut rest: &str, here: &str) -> String {
+    let mut text = String::new();
+    while let Some(first) = rest.chars().next() {
+        let variable = [("${", "}"), ("{{", "}}"), ("$", "")].into_iter().find_map(|(open, close)| {
+            let inside = rest.strip_prefix(open)?;
+            let end = inside.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inside.len());
+            Some((&inside[..end], inside[end..].strip_prefix(close).filter(|_| end > 0)?))
+        });
+        match variable {
+            Some(("PWD", _)) => text += here,
+            Some((name, _)) => text += &std::env::var(name).unwrap_or_default(),
+            None => text.push(first),
         }
-    })
+        rest = variable.map_or(&rest[first.len_utf8()..], |(_, after)| after);
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_spelling_of_a_variable_is_replaced() {
+        let path = std::env::var("PATH").unwrap();
+        let replaced = super::substitute("$PATH:${PATH}x:{{PATH}}:$PWD/é:$MR_UNSET:$ {{ ${a", "/work");
+        assert_eq!(replaced, format!("{path}:{path}x:{path}:/work/é::$ {{{{ ${{a"));
+    }
 }

@@ -1,6 +1,8 @@
 //! `mr job`, `mr cluster` and `mr ui`, watching jobs in other processes.
 
+mod hadoop_rpc;
 mod yarn;
+mod yarn_commit;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};

@@ -1,73 +1,86 @@
 //! The client's side of YARN, with a stand-in for the ResourceManager and for `mapred`.
 
 use std::fs;
+use std::net::SocketAddr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
-use tiny_http::{Method, Response, Server};
+use serde_json::json;
 
+use super::hadoop_rpc::{self, Reply, bytes, field, float, number};
 use super::{Home, JOB};
 
 /// Hadoop's id of the cluster's one job.
-const ID: &str = "job_7_0001";
+pub(super) const ID: &str = "job_7_0001";
 /// The folder that the job's tag names.
-const FOLDER: &str = "home/jobs/job_9_0001";
+pub(super) const FOLDER: &str = "home/jobs/job_9_0001";
 
-/// Keeps the job's settings, and leaves the note of a failure if there is one to leave.
+/// Keeps the job's settings, and runs `meanwhile` in place of the job's tasks.
 const MAPRED: &str = r#"#!/bin/sh
 cp "$3" job.xml
-for folder in home/jobs/*/failures; do [ -e note ] && cp note "$folder/attempt_7_0001_m_000000_0"; done
+for folder in home/jobs/*; do [ -e meanwhile ] && . ./meanwhile; done
 echo Created job job_7_0001
 "#;
 
-struct Cluster {
+/// YARN's numbers for how an application has ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum End {
+    #[default]
+    NotYet,
+    Succeeded,
+    Failed,
+    Killed,
+}
+
+#[derive(Default)]
+pub(super) struct App {
+    pub(super) end: End,
+    is_foreign: bool,
+    port: u16,
+    priority: u8,
+    diagnostics: String,
+    kill_delay: Duration,
+    killed: Option<Instant>,
+    refuses_kill: bool,
+    /// How many more times the ResourceManager denies knowing it.
+    forgotten: usize,
+}
+
+pub(super) struct Cluster {
     home: Home,
-    server: Arc<Server>,
-    app: Arc<Mutex<Value>>,
+    address: SocketAddr,
+    pub(super) app: Arc<Mutex<App>>,
 }
 
 impl Cluster {
-    /// Its job has `final_status` until it is killed, which takes effect after `kill_delay`.
-    fn new(final_status: &str, kill_delay: Duration) -> Self {
-        let app = Arc::new(Mutex::new(json!({
-            "id": "application_7_0001", "name": "theirs", "user": "someone", "state": "RUNNING", "priority": 0,
-            "finalStatus": final_status, "applicationTags": "mr-job_9_0001", "startedTime": 1, "finishedTime": 0,
-        })));
-        let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
-        app.lock()["trackingUrl"] = format!("http://{}/", server.server_addr()).into();
-        let cluster = Self { home: Home::new(), server: Arc::clone(&server), app: Arc::clone(&app) };
-        std::thread::spawn(move || serve(&server, &app, kill_delay));
+    pub(super) fn new(end: End) -> Self {
+        let app = Arc::new(Mutex::new(App { end, ..App::default() }));
+        let shared = Arc::clone(&app);
+        let address = hadoop_rpc::serve(move |method, request| shared.lock().answer(method, request));
+        app.lock().port = address.port();
+        let cluster = Self { home: Home::new(), address, app };
         cluster.write("bin/mapred", MAPRED);
         fs::set_permissions(cluster.path("bin/mapred"), fs::Permissions::from_mode(0o755)).unwrap();
         cluster
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub(super) fn path(&self, name: &str) -> PathBuf {
         self.home.0.path().join(name)
     }
 
-    fn write(&self, name: &str, text: &str) {
+    pub(super) fn write(&self, name: &str, text: &str) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();
     }
 
-    /// The folder of a job of no tasks, which has succeeded. Without `output`, its committer is its own.
-    fn write_ready_folder(&self, output: Option<&str>) {
-        let output = output.map(|name| mr_io::fs::Path::new(self.path(name)));
-        let outline = json!({ "tasks": 0, "output": output, "mark_success": true });
-        self.write(&format!("{FOLDER}/outline.json"), &outline.to_string());
-        self.write(&format!("{FOLDER}/receipts/_SUCCESS"), "");
-    }
-
-    fn command(&self, line: &str) -> std::process::Command {
-        let (address, (command, rest)) = (self.server.server_addr(), line.split_once(' ').unwrap());
+    pub(super) fn command(&self, line: &str) -> std::process::Command {
+        let (address, (command, rest)) = (self.address, line.split_once(' ').unwrap());
         let mut command = self.home.command(&format!(
             "{command} -D mapreduce.framework.name=yarn -D mr.yarn.dir=home \
-             -D yarn.resourcemanager.webapp.address={address} -D mapreduce.jobhistory.webapp.address={address} \
+             -D yarn.resourcemanager.address={address} -D mapreduce.jobhistory.address={address} \
              -D yarn.app.mapreduce.am.staging-dir=staging {rest}"
         ));
         command.env("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap()));
@@ -75,7 +88,7 @@ impl Cluster {
     }
 
     #[track_caller]
-    fn says(&self, line: &str, code: i32, expected: &str) {
+    pub(super) fn says(&self, line: &str, code: i32, expected: &str) {
         let output = self.command(line).output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(
@@ -86,47 +99,67 @@ impl Cluster {
     }
 }
 
-impl Drop for Cluster {
-    fn drop(&mut self) {
-        self.server.unblock();
-    }
-}
-
-fn serve(server: &Server, app: &Mutex<Value>, kill_delay: Duration) {
-    let mut killed: Option<Instant> = None;
-    for mut request in server.incoming_requests() {
-        let mut app = app.lock();
-        if request.method() == &Method::Put {
-            let change: Value = serde_json::from_reader(request.as_reader()).unwrap();
-            killed = killed.or(change.get("state").map(|_| Instant::now()));
-            for key in ["diagnostics", "priority"].into_iter().filter(|key| change.get(key).is_some()) {
-                app[key] = change[key].clone();
+impl App {
+    fn answer(&mut self, method: &str, request: &[u8]) -> Reply {
+        if self.killed.is_some_and(|asked| asked.elapsed() >= self.kill_delay) {
+            self.end = End::Killed;
+        }
+        let task = |state| bytes(1, number(2, state));
+        Ok(match method {
+            "getClusterNodes" => bytes(1, bytes(5, number(1, 4096))),
+            "getApplicationReport" if self.forgotten > 0 => {
+                self.forgotten -= 1;
+                return Err(("org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException", "not known"));
             }
-        }
-        if killed.is_some_and(|asked| asked.elapsed() >= kill_delay) {
-            app["finalStatus"] = "KILLED".into();
-        }
-        let reply = match request.url().split('?').next().unwrap() {
-            "/ws/v1/cluster/metrics" => json!({ "clusterMetrics": { "totalMB": 4096 } }),
-            "/ws/v1/cluster/apps" => json!({ "apps": { "app": [*app] } }),
-            path if path.starts_with("/ws/v1/cluster/apps/application_7_0001") => json!({ "app": *app }),
-            path if path.ends_with("/counters") && app["finalStatus"] == "SUCCEEDED" => json!({}),
-            "/ws/v1/mapreduce/jobs/job_7_0001" => json!({ "job": {
-                "state": "RUNNING", "mapsTotal": 1, "mapsCompleted": 1, "mapProgress": 100,
-                "reducesTotal": 2, "reducesCompleted": 1, "reduceProgress": 100,
-            } }),
-            _ => Value::Null,
-        };
-        let code = if reply.is_null() { 404 } else { 200 };
-        request.respond(Response::from_string(reply.to_string()).with_status_code(code)).unwrap();
+            "getApplications" | "getApplicationReport" => bytes(1, self.report()),
+            "forceKillApplication" if self.refuses_kill => {
+                return Err((
+                    "org.apache.hadoop.yarn.exceptions.YarnException",
+                    "User cannot MODIFY_APP\n\tat Java",
+                ));
+            }
+            "forceKillApplication" => {
+                self.killed.get_or_insert_with(Instant::now);
+                self.diagnostics = String::from_utf8(field(request, 2).into()).unwrap();
+                Vec::new()
+            }
+            "updateApplicationPriority" => {
+                self.priority = field(field(request, 2), 1)[0];
+                Vec::new()
+            }
+            "getCounters" if self.end == End::Succeeded => bytes(1, ""),
+            "getJobReport" => bytes(1, [float(3, 1.0), float(4, 1.0)].concat()),
+            // One map that is done, or else one reducer that is and one that runs.
+            "getTaskReports" if field(request, 2)[0] == 1 => task(4),
+            "getTaskReports" => [task(4), task(3)].concat(),
+            _ => return Err(("java.io.IOException", "Unknown Job")),
+        })
+    }
+
+    fn report(&self) -> Vec<u8> {
+        let fields = [
+            bytes(1, [number(1, 1), number(2, 7)].concat()),
+            bytes(2, "someone"),
+            bytes(4, "theirs"),
+            bytes(5, "127.0.0.1"),
+            number(6, self.port.into()),
+            number(8, 5),
+            bytes(10, &self.diagnostics),
+            number(11, 1),
+            number(13, self.end as u64),
+            bytes(20, if self.is_foreign { "other" } else { "mr-job_9_0001" }),
+            bytes(23, number(1, self.priority.into())),
+        ];
+        fields.concat()
     }
 }
 
 #[test]
 fn a_job_with_no_record_here_obeys() {
-    let cluster = Cluster::new("UNDEFINED", Duration::from_millis(2500));
+    let cluster = Cluster::new(End::NotYet);
+    cluster.app.lock().kill_delay = Duration::from_millis(2500);
     cluster.says(&format!("job -set-priority {ID} HIGH"), 0, "Changed job priority.");
-    assert_eq!(cluster.app.lock()["priority"], 4);
+    assert_eq!(cluster.app.lock().priority, 4);
     cluster.says("job -list", 0, "HIGH");
     cluster.says(&format!("job -kill {ID}"), 0, "Killed job");
     cluster.says(&format!("job -set-priority {ID} LOW"), 1, "has ended");
@@ -134,78 +167,105 @@ fn a_job_with_no_record_here_obeys() {
 
 #[test]
 fn a_reducer_of_ours_is_not_done_when_it_has_its_input() {
-    let cluster = Cluster::new("UNDEFINED", Duration::ZERO);
+    let cluster = Cluster::new(End::NotYet);
     cluster.says(&format!("job -status {ID}"), 0, "map() completion: 1.0\nreduce() completion: 0.75\n");
-    cluster.app.lock()["applicationTags"] = "".into();
+    cluster.app.lock().is_foreign = true;
     cluster.says(&format!("job -status {ID}"), 0, "reduce() completion: 1.0\n");
 }
 
 #[test]
 fn what_the_cluster_does_not_know_is_not_made_up() {
-    let cluster = Cluster::new("FAILED", Duration::ZERO);
+    let cluster = Cluster::new(End::Failed);
     cluster.says(&format!("job -counter {ID} Own count"), 1, "history server has counters");
     cluster.says("job -status job_a\tb_1", 1, "Could not find job");
-    let elsewhere = format!("-D yarn.resourcemanager.webapp.address={}/other", cluster.server.server_addr());
-    for command in ["job -list", "cluster --json"] {
-        cluster.says(&format!("{command} {elsewhere}"), 1, "not a ResourceManager");
-    }
 }
 
 #[test]
 fn records_are_listed_without_the_resource_manager() {
-    let cluster = Cluster::new("FAILED", Duration::ZERO);
+    let cluster = Cluster::new(End::Failed);
     cluster.home.says(JOB, 0, "completed");
-    let address = format!("{}/other", cluster.server.server_addr());
-    for said in ["Total jobs:1\n", "SUCCEEDED", "only the jobs on record here", &address] {
-        cluster.says(&format!("job -list all -D yarn.resourcemanager.webapp.address={address}"), 1, said);
+    let address = hadoop_rpc::serve(|_, _| {
+        Err(("org.apache.hadoop.ipc.RpcNoSuchProtocolException", "Unknown protocol"))
+    });
+    for said in ["Total jobs:1\n", "SUCCEEDED", "only the jobs on record here", &address.to_string()] {
+        cluster.says(&format!("job -list all -D yarn.resourcemanager.address={address}"), 1, said);
     }
 }
 
 #[test]
-fn a_job_has_not_succeeded_until_it_is_published() {
-    let (cluster, status) = (Cluster::new("SUCCEEDED", Duration::ZERO), format!("job -status {ID}"));
-    cluster.write_ready_folder(None);
-    cluster.says(&status, 0, "RUNNING\nJob priority: NORMAL\nreason for failure: its tasks are done");
-
-    cluster.write_ready_folder(Some("out"));
-    let [receipts, claimed] = ["receipts", "claimed"].map(|name| cluster.path(FOLDER).join(name));
-    fs::rename(&receipts, &claimed).unwrap();
-    cluster.says(&status, 0, "Job state: RUNNING");
-
-    fs::rename(&claimed, &receipts).unwrap();
-    cluster.says(&status, 0, "Job state: SUCCEEDED");
-    assert!(cluster.path("out/_SUCCESS").exists() && !cluster.path(FOLDER).exists());
+fn a_standby_is_passed_over() {
+    let cluster = Cluster::new(End::NotYet);
+    let standby = hadoop_rpc::serve(|_, _| Err(("org.apache.hadoop.ipc.StandbyException", "not active")));
+    let pair = format!(
+        "-D {0}.ha.enabled=true -D {0}.ha.rm-ids=a,b -D {0}.address.a={standby} -D {0}.address.b={1}",
+        "yarn.resourcemanager", cluster.address
+    );
+    cluster.says(&format!("job -list {pair}"), 0, ID);
 }
 
 #[test]
-fn what_a_late_task_leaves_is_cleared_away() {
-    let cluster = Cluster::new("KILLED", Duration::ZERO);
-    cluster.write(&format!("{FOLDER}/failures/attempt"), "");
-    cluster.says(&format!("job -status {ID}"), 0, "KILLED");
-    assert!(!cluster.path(FOLDER).exists());
+fn a_job_outlasts_a_resource_manager_that_has_yet_to_recover_it() {
+    let cluster = Cluster::new(End::Failed);
+    cluster.app.lock().forgotten = 2;
+    cluster.app.lock().diagnostics = "its own cause".into();
+    cluster.says(JOB, 1, "its own cause");
+}
+
+#[test]
+fn a_kill_that_was_refused_is_not_reported() {
+    let cluster = Cluster::new(End::NotYet);
+    cluster.app.lock().refuses_kill = true;
+    cluster.says(&format!("job -kill {ID}"), 1, "User cannot MODIFY_APP\n");
+
+    let client = cluster.command(JOB).stderr(std::process::Stdio::piped()).spawn().unwrap();
+    while cluster.home.first_job("job -list").is_none() {
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    cluster.says(&format!("job -kill {ID}"), 1, "Could not kill");
+    let said = String::from_utf8(client.wait_with_output().unwrap().stderr).unwrap();
+    assert!(
+        said.contains("may still be running") && said.contains("MODIFY_APP") && !said.contains("was killed"),
+        "{said}"
+    );
 }
 
 #[test]
 fn a_job_that_its_client_refuses_is_not_left_running() {
-    let cluster = Cluster::new("UNDEFINED", Duration::ZERO);
+    let cluster = Cluster::new(End::NotYet);
     cluster.says(&format!("{JOB} -D mr.yarn.dir=a,b -D mr.history=flase"), 1, "set mr.yarn.dir");
     let settings = "-D mapreduce.job.queuename=${team} -D team=${colour} -D colour=blue -D unused=green";
     cluster.says(&format!("{JOB} {settings} -D mr.history=flase"), 1, "mr.history");
-    assert_eq!(cluster.app.lock()["finalStatus"], "KILLED");
+    assert_eq!(cluster.app.lock().end, End::Killed);
 
     let xml = fs::read_to_string(cluster.path("job.xml")).unwrap();
     assert!(xml.contains("<name>team<") && xml.contains(">blue<") && !xml.contains("green"), "{xml}");
 }
 
 #[test]
+fn settings_for_the_sites_java_jobs_do_not_break_ours() {
+    let cluster = Cluster::new(End::Failed);
+    cluster.app.lock().diagnostics = "it was submitted".into();
+    let site =
+        [("mapreduce.admin.map.child.java.opts", "-server -XX:+UseG1GC"), ("mapreduce.job.priority", "7")];
+    cluster.write("site.xml", &mr_conf::Configuration::from_iter(site).to_xml().unwrap());
+    cluster.says(&format!("{JOB} -conf site.xml -files in"), 1, "it was submitted");
+    let mut sent = mr_conf::Configuration::new();
+    sent.add_resource(cluster.path("job.xml")).unwrap();
+    let has_collector = |side| sent.require(&format!("mapreduce.{side}.java.opts")).unwrap().contains("GC");
+    assert_eq!(["map", "reduce"].map(has_collector), [false, true]);
+    assert_eq!(sent.require("mapreduce.job.priority").unwrap(), "7");
+}
+
+#[test]
 fn other_users_are_not_told_a_secret_as_the_reason_for_a_kill() {
-    let cluster = Cluster::new("UNDEFINED", Duration::ZERO);
+    let cluster = Cluster::new(End::NotYet);
     let id = "attempt_9_0001_m_000000_0";
     let report = json!({
         "id": id, "current": id, "tasks": 1, "slot": 0, "state": "FAILED", "progress": 0, "status": "",
         "started": 1, "ended": 2, "phases": [], "counters": [], "error": "bad login swordfish",
     });
     cluster.write("note", &json!({ "report": report, "permanent": true, "wrote": [] }).to_string());
+    cluster.write("meanwhile", "cp note $folder/failures/attempt_7_0001_m_000000_0");
     cluster.says(&format!("{JOB} -D db.password=swordfish"), 1, "bad login swordfish");
-    assert_eq!(cluster.app.lock()["diagnostics"], "task_9_0001_m_000000 failed: bad login <redacted>");
+    assert_eq!(cluster.app.lock().diagnostics, "task_9_0001_m_000000 failed: bad login <redacted>");
 }

@@ -5,21 +5,22 @@
 //! outline.json      what it takes to publish the job without its client
 //! failures/NAME     the note of each attempt that failed
 //! receipts/NAME     Hadoop's output: the note of each attempt that it committed, and _SUCCESS
-//! claimed/          receipts/, renamed by the one process that publishes the job
+//! claimed/          receipts/, renamed: from then on the job is to be published
+//! withdrawn         made by its client: unless it was claimed first, the job is never to be published
 //! ```
 //!
 //! Tasks write the real output where the job's own committer says. Hadoop only decides which attempts count.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use mr_io::fs::{FileSystem, FileSystems, Path, is_missing};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::bundle::write_file;
 use crate::base::error::{OrLog, catch_panic};
-use crate::base::{AttemptReport, TaskAttemptId, TaskId};
+use crate::base::{AttemptReport, new_job_id};
 use crate::commit::OutputCommitter;
 
 #[derive(Clone)]
@@ -68,12 +69,32 @@ impl JobFolder {
         self.path.join("receipts")
     }
 
-    fn claimed(&self) -> Path {
+    pub(super) fn claimed(&self) -> Path {
         self.path.join("claimed")
+    }
+
+    fn withdrawn(&self) -> Path {
+        self.path.join("withdrawn")
+    }
+
+    /// It outlasts the folder, so that a client which was away can tell that its job was published.
+    pub(super) fn manifest(&self) -> Path {
+        self.path.join("../../manifests").join(self.path.name())
     }
 
     pub(super) fn write(&self, path: &Path, value: &impl Serialize) -> Result<()> {
         write_file(&self.fs, path, &serde_json::to_vec(value)?)
+    }
+
+    /// Nobody sees the file before it is whole. If another process has written it, that one stays.
+    pub(super) fn write_once(&self, path: &Path, value: &impl Serialize) -> Result<()> {
+        let partial = self.path.join(format!("partial-{}", new_job_id()));
+        self.write(&partial, value)?;
+        self.fs.mkdirs(&path.join(".."))?;
+        match self.fs.rename(&partial, path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+            renamed => Ok(renamed?),
+        }
     }
 
     pub(super) fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<T> {
@@ -99,52 +120,27 @@ impl JobFolder {
         Ok(self.fs.exists(&self.claimed())?)
     }
 
-    /// Takes the right to publish the job, unless another process has.
+    pub(super) fn is_withdrawn(&self) -> Result<bool> {
+        Ok(self.fs.exists(&self.withdrawn())?)
+    }
+
+    /// Decides that the job is to be published, and returns whether that is so, by this process's doing or another's.
     pub(super) fn claim(&self) -> Result<bool> {
         match self.fs.rename(&self.receipts(), &self.claimed()) {
-            Err(error) if is_missing(&error) || !self.fs.exists(&self.receipts())? => Ok(false),
-            renamed => Ok(renamed.map(|()| true)?),
+            Ok(()) => Ok(true),
+            Err(_) if self.is_claimed()? => Ok(true),
+            Err(error) if is_missing(&error) => Ok(false),
+            Err(error) => Err(error.into()),
         }
     }
 
-    /// Makes sure that nobody will begin to publish the job, and returns whether nobody has.
-    ///
-    /// Clearing away a job under its publisher could leave that an empty folder to publish.
-    pub(super) fn withdraw(&self) -> bool {
-        let _may_not_exist = self.fs.delete(&self.receipts(), true);
-        !self.is_claimed().unwrap_or(false)
-    }
-
-    /// Commits the attempts that Hadoop chose, and returns their reports. The folder must have been claimed.
-    pub(super) fn commit_tasks(&self, committer: &mut dyn OutputCommitter) -> Result<Vec<AttemptReport>> {
-        let mut files = self.fs.list(&self.claimed())?;
-        files.retain(|file| file.path.name().as_encoded_bytes().starts_with(b"task_"));
-        let notes = files.iter().map(|file| self.read(&file.path)).collect::<Result<Vec<Note>>>()?;
-        let ran: usize = notes.iter().map(|note| note.wrote.len()).sum();
-        let planned = self.read::<Outline>(&self.outline())?.tasks;
-        ensure!(
-            planned == ran,
-            "{ran} of the job's {planned} tasks ran: did an input file change meanwhile?"
-        );
-        for Note { report, wrote, .. } in &notes {
-            let first = report.id.task();
-            for (index, &wrote) in (first.index()..).zip(wrote) {
-                let task = TaskId::new(first.job().clone(), first.task_type(), index);
-                let attempt = |number| TaskAttemptId::new(task.clone(), number);
-                // Each new application master starts its numbers at the next thousand.
-                let last = report.id.attempt();
-                (last - last % 1000..last).for_each(|earlier| committer.abort_task(&attempt(earlier)));
-                if wrote && let Some(folder) = committer.attempt_dir(&attempt(last)) {
-                    let advice = "the output must be on a file system that the nodes share with this machine";
-                    ensure!(
-                        self.fs.exists(&folder)?,
-                        "{task} wrote files, but {folder} is missing: {advice}"
-                    );
-                }
-                committer.commit_task(&attempt(last))?;
-            }
+    /// Makes sure that nobody will claim the job, and returns whether nobody has. After an error neither is known.
+    pub(super) fn withdraw(&self) -> Result<bool> {
+        self.fs.mkdirs(&self.withdrawn())?;
+        match self.fs.delete(&self.receipts(), true) {
+            Err(error) if !is_missing(&error) => Err(error.into()),
+            _ => Ok(!self.is_claimed()?),
         }
-        Ok(notes.into_iter().map(|note| note.report).collect())
     }
 
     /// Removes what the job has staged, and this folder.

@@ -8,7 +8,9 @@ use mr_conf::Configuration;
 use mr_io::fs::{FileSystem, Path};
 
 use super::Yarn;
-use super::rest::{App, patiently};
+use super::client::patiently;
+use super::messages::App;
+use crate::base::error::OrLog;
 use crate::base::{JobId, JobPriority, JobReport, JobStatus, OneLine, State};
 use crate::runtime::history::Secrets;
 
@@ -18,35 +20,35 @@ const KILL_GRACE: Duration = Duration::from_secs(2);
 impl Yarn {
     /// The jobs that the ResourceManager remembers, oldest first. Only running ones have task counts.
     pub fn jobs(&self) -> Result<Vec<JobStatus>> {
-        let mut apps = self.rest.apps("")?;
-        apps.sort_by_key(|app| app.job_id().ok());
+        let mut apps = self.client.apps(None)?;
+        apps.sort_by_key(App::job_id);
         let status = |app: &App| {
-            let mut status = app.status()?;
+            let mut status = app.status();
             if status.state == State::Running {
-                self.rest.update(app, &mut status);
+                self.client.update(app, &mut status);
             }
-            Ok(status)
+            status
         };
-        apps.iter().map(status).collect()
+        Ok(apps.iter().map(status).collect())
     }
 
     /// Reports on a job, after publishing it if it is ours and succeeded without its client.
     ///
     /// A job of ours is running until its output is published. The counters are empty if Hadoop no longer has them.
     pub fn job(&self, id: &JobId) -> Result<Option<JobReport>> {
-        let Some(app) = self.rest.app(id)? else { return Ok(None) };
+        let Some(app) = self.client.app(id)? else { return Ok(None) };
         self.settle_app(&app).with_context(|| format!("cannot publish the output of {id}"))?;
-        let mut status = app.status()?;
+        let mut status = app.status();
         let counters = match status.state {
-            State::Succeeded => patiently(|| self.rest.counters(&app)),
-            _ => self.rest.counters(&app),
+            State::Succeeded => patiently(|| self.client.counters(&app)),
+            _ => self.client.counters(&app),
         };
-        self.rest.update(&app, &mut status);
+        self.client.update(&app, &mut status);
         if status.state == State::Succeeded
             && let Some(folder) = self.unpublished(&app)?
         {
             let why = format!(
-                "its tasks are done, but its client is still publishing it or has died: see {folder}"
+                "its tasks are done, but only its client can publish it, and has yet to or has died: see {folder}"
             );
             (status.state, status.ended, status.error) = (State::Running, None, Some(why));
         }
@@ -60,9 +62,9 @@ impl Yarn {
         self.settle_app(&app).map(|()| app.state())
     }
 
-    /// Stops a job that its client will not publish. If that fails, it can publish nothing anyway.
-    pub(super) fn give_up(&self, id: &JobId, conf: &Configuration, cause: &Error) {
-        let _ = self.stop(id, &Secrets::find(conf).scrub(&format!("{cause:#}")));
+    /// Stops a job that its client will not publish.
+    pub(super) fn give_up(&self, id: &JobId, conf: &Configuration, cause: &Error) -> Result<()> {
+        self.stop(id, &Secrets::find(conf).scrub(&format!("{cause:#}"))).map(drop)
     }
 
     /// Kills the job unless it has ended, and returns when its tasks have stopped.
@@ -71,7 +73,7 @@ impl Yarn {
         if before.state().is_complete() {
             return Ok(before);
         }
-        self.rest.kill(id, &self.user()?, reason)?;
+        self.client.kill(&before, reason)?;
         let after = patiently(|| self.app(id).ok().filter(|app| app.state().is_complete()))
             .with_context(|| format!("YARN has been asked to kill {id}, but has yet to do so"))?;
         sleep(KILL_GRACE);
@@ -79,20 +81,21 @@ impl Yarn {
             // An application master that is killed has no time to remove Hadoop's own files.
             let staging =
                 self.conf.get_or("yarn.app.mapreduce.am.staging-dir", "/tmp/hadoop-yarn/staging")?;
-            let _may_be_gone =
-                self.fs.delete(&Path::new(format!("{staging}/{}/.staging/{id}", after.user)), true);
+            let files = Path::new(format!("{staging}/{}/.staging/{id}", after.user));
+            self.fs.delete(&files, true).or_log("removing Hadoop's own files of the job");
         }
         Ok(after)
     }
 
     /// Changes a job's priority, as far as the cluster's highest allows.
     pub fn set_priority(&self, id: &JobId, priority: JobPriority) -> Result<()> {
-        ensure!(!self.app(id)?.state().is_complete(), "{id} has ended");
-        self.rest.set_priority(id, &self.user()?, priority)
+        let app = self.app(id)?;
+        ensure!(!app.state().is_complete(), "{id} has ended");
+        self.client.set_priority(&app, priority)
     }
 
     fn app(&self, id: &JobId) -> Result<App> {
-        self.rest
+        self.client
             .app(id)?
             .with_context(|| format!("the ResourceManager does not know {}", OneLine(&id.to_string())))
     }

@@ -3,29 +3,32 @@
 //! Hadoop schedules, retries and moves blocks of sorted records; everything done to a record is done
 //! here. The client's side starts in [`mod@start`], and a container's in [`task`].
 
+mod app;
 mod bundle;
+mod client;
 mod folder;
 mod follower;
 mod jobs;
+mod messages;
 mod orphans;
 mod pipes;
 mod placement;
+mod publish;
 mod report;
-mod rest;
 mod shuffle;
 mod start;
 mod submit;
 mod task;
 
 use anyhow::{Result, ensure};
+use client::Client;
 use folder::JobFolder;
 use mr_conf::Configuration;
 use mr_io::fs::{FileSystem, FileSystems, Path};
-use rest::Rest;
 pub(crate) use task::serve;
 
 use crate::base::settings::{Resources, number};
-use crate::base::{ClusterMetrics, JobId};
+use crate::base::{ClusterMetrics, JobId, State, TaskType};
 
 /// The arguments with which `launch.sh` checks that the program can start, and then runs it.
 pub(crate) const PROBE_FLAG: &str = "--mr-yarn-probe";
@@ -43,54 +46,48 @@ pub struct Yarn {
     /// One container's.
     pub(crate) resources: Resources,
     fs: FileSystems,
-    rest: Rest,
+    client: Client,
 }
 
 impl Yarn {
     pub(crate) fn new(conf: &Configuration) -> Result<Self> {
         let memory = if conf.contains("mr.memory") { Resources::read(conf)?.memory } else { DEFAULT_MEMORY };
-        let (fs, rest) = (FileSystems::new(conf.expanded()?), Rest::new(conf)?);
-        Ok(Self { conf: conf.clone(), resources: Resources { slots: 1, memory }, fs, rest })
+        let (fs, client) = (FileSystems::new(conf.expanded()?), Client::new(conf)?);
+        Ok(Self { conf: conf.clone(), resources: Resources { slots: 1, memory }, fs, client })
     }
 
     /// A slot is the memory of one container of ours.
     pub(crate) fn metrics(&self) -> Result<ClusterMetrics> {
-        let metrics = self.rest.metrics()?;
-        let count =
-            |value: &serde_json::Value| value.as_i64().map_or(0, |n| n.try_into().unwrap_or(i32::MAX));
-        let slots = |key| self.slots(&metrics, &self.conf, key).map(|n| n.try_into().unwrap_or(i32::MAX));
-        let (mut maps, mut reduces) = (0, 0);
-        for job in self.rest.apps("states=RUNNING")?.iter().filter_map(|app| self.rest.job_resource(app, ""))
-        {
-            maps += count(&job["job"]["runningMapAttempts"]);
-            reduces += count(&job["job"]["runningReduceAttempts"]);
-        }
+        let (nodes, total_mb, apps) =
+            (self.client.node_counts()?, self.client.total_mb()?, self.client.apps(None)?);
+        let count = |number: usize| number.try_into().unwrap_or(i32::MAX);
+        let slots = |key| container_mb(&self.conf, key, self.resources).map(|mb| count(total_mb / mb));
+        let running = apps.iter().filter(|app| app.state() == State::Running);
+        let [maps, reduces] = [TaskType::Map, TaskType::Reduce].map(|task_type| {
+            let tasks = running.clone().filter_map(|app| self.client.tasks(app, task_type)).flatten();
+            count(tasks.map(|task| task.running_attempts.len()).sum())
+        });
         Ok(ClusterMetrics {
             running_maps: maps,
             running_reduces: reduces,
             occupied_map_slots: maps,
             occupied_reduce_slots: reduces,
             // YARN does not say what a reservation is for.
-            reserved_map_slots: count(&metrics["containersReserved"]),
+            reserved_map_slots: running.map(|app| app.usage.reserved_containers.max(0)).sum(),
             reserved_reduce_slots: 0,
             map_slots: slots("mapreduce.map.memory.mb")?,
             reduce_slots: slots("mapreduce.reduce.memory.mb")?,
-            total_job_submissions: count(&metrics["appsSubmitted"]),
-            trackers: count(&metrics["activeNodes"]),
-            blacklisted_trackers: count(&metrics["unhealthyNodes"]) + count(&metrics["lostNodes"]),
+            total_job_submissions: count(apps.len()),
+            trackers: nodes.active,
+            blacklisted_trackers: nodes.unhealthy + nodes.lost,
             graylisted_trackers: 0,
-            decommissioned_trackers: count(&metrics["decommissionedNodes"]),
+            decommissioned_trackers: nodes.decommissioned,
         })
-    }
-
-    fn slots(&self, metrics: &serde_json::Value, conf: &Configuration, memory_key: &str) -> Result<usize> {
-        Ok(metrics["totalMB"].as_u64().unwrap_or(0) as usize
-            / container_mb(conf, memory_key, self.resources)?)
     }
 
     /// How many maps of a job should be able to run at once.
     fn containers_for(&self, conf: &Configuration) -> Result<usize> {
-        let slots = self.slots(&self.rest.metrics()?, conf, "mapreduce.map.memory.mb")?;
+        let slots = self.client.total_mb()? / container_mb(conf, "mapreduce.map.memory.mb", self.resources)?;
         // The application master takes one.
         number(conf, "mr.slots", slots.saturating_sub(1).max(1), 1..=usize::MAX)
     }
@@ -112,16 +109,12 @@ impl Yarn {
         );
         // Jobs' settings may hold secrets.
         self.fs.mkdirs_private(&home.join("jobs"))?;
+        self.fs.mkdirs_private(&home.join("manifests"))?;
         self.settle_all()
     }
 
     fn folder(&self, job: &JobId) -> Result<JobFolder> {
         Ok(JobFolder { fs: self.fs.clone(), path: self.home()?.join("jobs").join(job.to_string()) })
-    }
-
-    /// The name that Hadoop's own client would give, without Kerberos.
-    fn user(&self) -> Result<String> {
-        Ok(self.fs.home(&self.home()?)?.name().to_string_lossy().into_owned())
     }
 }
 

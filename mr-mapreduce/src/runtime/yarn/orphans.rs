@@ -1,21 +1,20 @@
 //! Publishes or clears away the jobs that have ended without their clients.
 
-use std::sync::Arc;
 use std::thread::sleep;
 use std::time::Duration;
 
-use anyhow::Result;
-use mr_conf::Configuration;
+use anyhow::{Context as _, Result};
 use mr_io::fs::{FileSystem, Path};
 
+use super::app::is_numeric;
 use super::folder::Outline;
-use super::rest::{App, is_numeric};
+use super::messages::App;
 use super::{Yarn, tag};
 use crate::base::error::OrLog;
 use crate::base::{JobId, State};
-use crate::commit::{FileOutputCommitter, OutputCommitter};
-use crate::task::{Host, JobContext};
 
+/// How long a client may stay away, as on a sleeping laptop, and still learn that its job was published.
+const MANIFEST_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
 /// A live client claims its job well within this time.
 const CLAIM_GRACE: Duration = Duration::from_secs(3);
 
@@ -24,8 +23,13 @@ impl Yarn {
     pub(super) fn settle_all(&self) -> Result<()> {
         for entry in self.fs.list(&self.home()?.join("jobs"))? {
             if let Some(id) = entry.path.name().to_string_lossy().parse().ok().filter(is_numeric) {
-                let app = self.rest.apps(&format!("applicationTags={}", tag(&id)))?.pop();
+                let app = self.client.apps(Some(tag(&id)))?.pop();
                 self.settle(&id, app.map(|app| app.state())).or_log("settling a job whose client has gone");
+            }
+        }
+        for manifest in self.fs.list(&self.home()?.join("manifests"))? {
+            if manifest.modified.elapsed().is_ok_and(|age| age > MANIFEST_LIFE) {
+                self.fs.delete(&manifest.path, false).or_log("removing an old manifest");
             }
         }
         Ok(())
@@ -40,50 +44,48 @@ impl Yarn {
         let Some(id) = app.our_id() else { return Ok(None) };
         let folder = self.folder(&id)?;
         Ok(match folder.read_outline()? {
-            Some(Outline { output: Some(output), .. }) if self.fs.exists(&output)? => None,
+            Some(Outline { output: Some(output), .. }) if folder.is_published(&output)? => None,
             outline => outline.map(|_| folder.path),
         })
     }
 
     fn settle(&self, id: &JobId, state: Option<State>) -> Result<()> {
         let folder = self.folder(id)?;
-        let has_failed = matches!(state, Some(State::Failed | State::Killed));
-        // A job can be killed after its last task, and then its client may be publishing it.
-        if !(has_failed || folder.is_ready()?) || folder.is_claimed()? {
+        let is_due = state.is_some_and(State::is_complete) || folder.is_ready()? || folder.is_claimed()?;
+        if !is_due || !self.fs.exists(&folder.path)? {
             return Ok(());
         }
+        sleep(CLAIM_GRACE);
         let Some(outline) = folder.read_outline()? else {
             // A task that outlives its job makes the folder again.
-            folder.remove();
+            if self.fs.exists(&folder.path)? {
+                folder.remove();
+            }
             return Ok(());
         };
-        // Only the job's own program has any other committer.
-        let mut committer: Box<dyn OutputCommitter> = match self.standard_committer(id, outline)? {
-            Some(standard) => Box::new(standard),
-            None if has_failed => Box::new(()),
-            None => return Ok(()),
-        };
-        sleep(CLAIM_GRACE);
-        if has_failed {
-            if folder.withdraw() {
-                folder.abort(committer.as_mut());
+        let committer = self.standard_committer(id, &outline)?;
+        let has_failed = matches!(state, Some(State::Failed | State::Killed)) || folder.is_withdrawn()?;
+        // A job can be killed after its last task, and then it may have been claimed.
+        if has_failed && folder.withdraw()? {
+            match committer {
+                Some(mut committer) => folder.abort(&mut committer),
+                None => folder.remove(),
             }
-        } else if folder.claim()? {
-            let published = folder.commit_tasks(committer.as_mut()).and_then(|_| committer.commit_job());
-            folder.abort(committer.as_mut());
-            published?;
+        } else if let Some(mut committer) = committer
+            && folder.claim()?
+        {
+            let published = folder.notes(&outline).and_then(|notes| folder.publish(&notes, &mut committer));
+            // Any other failure may pass, so what the job wrote is kept for the next command.
+            if published.is_ok() || folder.is_displaced(&committer.target().0)? {
+                folder.abort(&mut committer);
+                return published;
+            }
+            // Its client may have finished meanwhile.
+            if folder.is_claimed()? {
+                return published
+                    .with_context(|| format!("it is tried again until {} is deleted", folder.path));
+            }
         }
         Ok(())
-    }
-
-    fn standard_committer(&self, id: &JobId, outline: Outline) -> Result<Option<FileOutputCommitter>> {
-        let Outline { output: Some(output), mark_success, .. } = outline else {
-            return Ok(None);
-        };
-        let mut conf = Configuration::new();
-        conf.set("mapreduce.fileoutputcommitter.marksuccessfuljobs", mark_success);
-        let host = Host { fs: Some(Arc::new(self.fs.clone())), ..Host::new(self.resources) };
-        let job = JobContext::new(id.clone(), &conf, host)?;
-        output.parent().map(|parent| FileOutputCommitter::resume(&job, output, parent)).transpose()
     }
 }

@@ -18,7 +18,7 @@ use crate::runtime::history::variables;
 use crate::task::JobContext;
 
 /// The JVM only moves blocks, so a small heap and a quick start matter more than its peak speed.
-const JVM_OPTIONS: &str = "-Xms256m -Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData \
+const JVM_OPTIONS: &str = "-Xms256m -Xmx256m -XX:TieredStopAtLevel=1 -XX:-UsePerfData \
                            -XX:CompressedClassSpaceSize=128m";
 
 const FIXED: &[(&str, &str)] = &[
@@ -38,8 +38,6 @@ const FIXED: &[(&str, &str)] = &[
     ("mapreduce.job.ubertask.enable", "false"),
     // With a limit, the launcher's parent would be a shell and not the JVM.
     ("mapreduce.task.userlog.limit.kb", "0"),
-    ("mapreduce.map.java.opts", JVM_OPTIONS),
-    ("mapreduce.reduce.java.opts", JVM_OPTIONS),
     ("mapreduce.task.io.sort.mb", "128"),
     ("mapreduce.task.io.sort.factor", "100"),
     ("mapreduce.reduce.shuffle.input.buffer.percent", "0.5"),
@@ -91,8 +89,15 @@ pub(super) fn java_conf(
         // A new application master would keep such a job's finished maps, but not their receipts.
         conf.set("yarn.app.mapreduce.am.job.recovery.enable", false);
     }
-    for key in ["mapreduce.map.memory.mb", "mapreduce.reduce.memory.mb"] {
-        conf.set(key, container_mb(ours, key, resources)?);
+    for side in ["map", "reduce"] {
+        let key = format!("mapreduce.{side}.memory.mb");
+        conf.set(&key, container_mb(ours, &key, resources)?);
+        // The site's options go in front of the job's, and a JVM that is given two collectors does not start.
+        let site = ours.get_or(&format!("mapreduce.admin.{side}.child.java.opts"), "")?;
+        let has_collector =
+            site.split_whitespace().any(|it| it.starts_with("-XX:+Use") && it.ends_with("GC"));
+        let collector = if has_collector { "" } else { " -XX:+UseSerialGC" };
+        conf.set(format!("mapreduce.{side}.java.opts"), format!("{JVM_OPTIONS}{collector}"));
     }
     let mut tags = ours.get_trimmed_strings("mapreduce.job.tags")?;
     tags.push(tag(job.job_id()));
@@ -117,6 +122,17 @@ pub(super) fn java_conf(
     conf.set("mapreduce.pipes.inputformat", format!("org.apache.hadoop.mapred.{format}"));
     conf.set("mapreduce.input.fileinputformat.inputdir", inputs);
     Ok(conf)
+}
+
+/// With Kerberos, tasks can reach only the file systems for which the job was given delegation tokens.
+pub(super) fn ask_for_tokens(conf: &mut Configuration, roots: HashSet<Path>) -> Result<()> {
+    const KEY: &str = "mapreduce.job.hdfs-servers";
+    let mut servers = conf.get_trimmed_strings(KEY)?;
+    servers.extend(roots.iter().filter(|root| root.scheme() == Some("hdfs")).map(Path::to_string));
+    if !servers.is_empty() {
+        conf.set(KEY, servers.join(","));
+    }
+    Ok(())
 }
 
 /// Returns the id that Hadoop gave the job.

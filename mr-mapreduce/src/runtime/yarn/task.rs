@@ -28,7 +28,7 @@ pub(crate) fn serve() -> Result<()> {
     let theirs: TaskAttemptId = setting("mapreduce.task.attempt.id")?.parse()?;
     let spec: Spec = serde_json::from_reader(bundle::open(SPEC)?)?;
     let folder =
-        JobFolder { fs: FileSystems::new(spec.recipe.conf().expanded()?), path: spec.folder.clone() };
+        JobFolder { fs: lasting_file_systems(spec.recipe.conf().clone())?, path: spec.folder.clone() };
 
     let (index, work) = match &order.split {
         Some(java_split) => {
@@ -71,7 +71,7 @@ pub(crate) fn serve() -> Result<()> {
             let message = assignment.work.explain(state.current, &message);
             (report.state, report.error) = (State::Failed, Some(message.clone()));
             let note = Note { report, permanent, wrote: Vec::new() };
-            folder.write(&folder.failures().join(theirs.to_string()), &note).context(message.clone())?;
+            folder.write_once(&folder.failures().join(theirs.to_string()), &note).context(message.clone())?;
             anyhow::bail!(message)
         }
     }
@@ -115,6 +115,12 @@ impl Attempt {
             |folder: &Option<Path>| folder.as_ref().map_or(Ok(false), |it| Ok(context.fs().exists(it)?));
         Ok(assignment.output_dirs.iter().map(exists).collect::<Result<_>>()?)
     }
+}
+
+/// A task should outlast the restart of a lone NameNode, as it does a failover.
+fn lasting_file_systems(mut conf: mr_conf::Configuration) -> Result<FileSystems> {
+    conf.set_if_unset("dfs.client.failover.max.attempts", 15);
+    Ok(FileSystems::new(conf.expanded()?))
 }
 
 fn context(spec: Spec, conf: &mr_conf::Configuration, fs: &FileSystems) -> Result<JobContext> {
