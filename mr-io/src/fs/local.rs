@@ -144,7 +144,8 @@ impl Backend for LocalFileSystem {
 
     fn create_with(&self, path: &Path, permissions: u32) -> io::Result<Box<dyn WriteFile>> {
         at(path, |local| {
-            let create = || File::options().write(true).create_new(true).mode(permissions).open(local);
+            // In append mode, a file that is cut short meanwhile ends up short, and not with a hole in it.
+            let create = || File::options().append(true).create_new(true).mode(permissions).open(local);
             let file = match (create(), local.parent()) {
                 (Err(error), Some(parent)) if error.kind() == ErrorKind::NotFound => {
                     fs::create_dir_all(parent)?;

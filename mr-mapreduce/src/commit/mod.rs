@@ -1,21 +1,19 @@
 //! Publishes a job's output whole or not at all.
-//!
-//! ```text
-//! .NAME.staging-JOB/ATTEMPT/   what an attempt writes
-//! .NAME.staging-JOB/output/    what successful attempts wrote; renamed to NAME with _SUCCESS in it
-//! ```
+
+mod renaming;
+mod uploading;
 
 use std::any::Any;
-use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::fmt;
 
 use anyhow::{Context as _, Result, bail};
 use mr_conf::Configuration;
 use mr_io::fs::{FileSystem, Path};
 
+use self::renaming::Renaming;
+use self::uploading::Uploading;
 use crate::base::TaskAttemptId;
-use crate::base::error::OrLog;
-use crate::task::{JobContext, OwnedFolder, Receipt};
+use crate::task::{JobContext, Receipt};
 
 const OUTPUT_PATH: &str = "mapreduce.output.fileoutputformat.outputdir";
 const STAGING: &str = "staging";
@@ -38,11 +36,27 @@ pub(crate) fn beside_output(
 ) -> Result<(Path, Path, String)> {
     let output = fs.qualify(&output_path(conf)?)?;
     let parent = match output.parent() {
-        Some(parent) if !fs.exists(&output)? => parent,
+        Some(parent) if is_vacant(fs, &output)? => parent,
         _ => bail!("output directory {output} already exists"),
     };
     let prefix = sibling_prefix(&output, kind);
     Ok((output, parent, prefix))
+}
+
+/// Whether a job could create `output`. In an object store, this undoes a commit that died half way.
+pub(crate) fn is_vacant(fs: &dyn FileSystem, output: &Path) -> Result<bool> {
+    Ok(match fs.uploads(output)? {
+        Some(store) => store.is_vacant(output)?,
+        None => !fs.exists(output)?,
+    })
+}
+
+fn made_meanwhile(output: &Path) -> anyhow::Error {
+    anyhow::anyhow!("output directory {output} already exists: it was made while the job ran")
+}
+
+fn written_twice(name: &Path) -> anyhow::Error {
+    anyhow::anyhow!("two tasks wrote an output file called {name:?}")
 }
 
 fn sibling_prefix(output: &Path, kind: &str) -> String {
@@ -66,6 +80,8 @@ pub trait OutputCommitter: Any + Send {
     }
 
     /// Called once for each task, with the receipt of the attempt that succeeded. An error fails the job.
+    ///
+    /// A committer that wraps another passes the receipt on.
     fn accept(&mut self, receipt: &Receipt) -> Result<()> {
         self.commit_task(&receipt.attempt)
     }
@@ -89,16 +105,14 @@ pub trait OutputCommitter: Any + Send {
 
 impl OutputCommitter for () {}
 
-/// Stages files in a hidden folder beside the output, and publishes them with one rename.
+/// Publishes the files that the tasks' receipts name, if they are all there and whole.
+///
+/// They are staged in a hidden folder beside the output, which one rename publishes. In an object
+/// store they are unfinished uploads, which are completed one by one, and `_SUCCESS` comes last.
 pub struct FileOutputCommitter {
-    job: JobContext,
     output: Path,
-    parent: Path,
-    prefix: OsString,
-    staging: Path,
     mark_success: bool,
-    /// On a local disk, the lock that shows other runs that the staging folder is in use.
-    owned: Option<OwnedFolder>,
+    method: Box<dyn OutputCommitter>,
 }
 
 impl FileOutputCommitter {
@@ -109,19 +123,15 @@ impl FileOutputCommitter {
     }
 
     /// Does not mind if the output exists, so it can take over what the job staged in another process.
+    ///
+    /// It must be given every receipt again. Those that the other process accepted are only checked.
     pub(crate) fn resume(job: &JobContext, output: Path, parent: Path) -> Result<Self> {
-        let prefix = sibling_prefix(&output, STAGING);
-        let staging = parent.join(format!("{prefix}{}", job.job_id()));
         let mark_success = job.conf().get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)?;
-        Ok(Self {
-            job: job.clone(),
-            output,
-            parent,
-            prefix: prefix.into(),
-            staging,
-            mark_success,
-            owned: None,
-        })
+        let method: Box<dyn OutputCommitter> = match job.fs().uploads(&output)? {
+            Some(store) => Box::new(Uploading::new(job, store, &output, mark_success)),
+            None => Box::new(Renaming::new(job, &output, parent, mark_success)),
+        };
+        Ok(Self { output, mark_success, method })
     }
 
     /// The output folder, and whether it will get a `_SUCCESS` file.
@@ -129,89 +139,41 @@ impl FileOutputCommitter {
     pub(crate) fn target(&self) -> (Path, bool) {
         (self.output.clone(), self.mark_success)
     }
+}
 
-    fn committed(&self) -> Path {
-        self.staging.join("output")
-    }
-
-    fn remove_staging(&mut self) {
-        if self.owned.take().is_none() {
-            self.job.fs().delete(&self.staging, true).or_log("removing the staging folder");
-        }
+impl fmt::Debug for FileOutputCommitter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("FileOutputCommitter");
+        shown.field("output", &self.output).field("mark_success", &self.mark_success).finish_non_exhaustive()
     }
 }
 
 impl OutputCommitter for FileOutputCommitter {
     fn setup_job(&mut self) -> Result<()> {
-        let job = self.job.job_id().to_string();
-        self.owned = self
-            .parent
-            .to_local()
-            .map(|parent| OwnedFolder::claim(parent, &self.prefix, &job))
-            .transpose()?;
-        Ok(self.job.fs().mkdirs(&self.committed())?)
+        self.method.setup_job()
     }
 
     fn attempt_dir(&self, attempt: &TaskAttemptId) -> Option<Path> {
-        Some(self.staging.join(attempt.to_string()))
+        self.method.attempt_dir(attempt)
+    }
+
+    fn accept(&mut self, receipt: &Receipt) -> Result<()> {
+        self.method.accept(receipt)
     }
 
     fn commit_task(&mut self, attempt: &TaskAttemptId) -> Result<()> {
-        let (fs, folder) = (self.job.fs(), self.staging.join(attempt.to_string()));
-        if fs.exists(&folder)? {
-            move_files(fs, &folder, &self.committed())?;
-        }
-        Ok(())
+        self.method.commit_task(attempt)
     }
 
     fn abort_task(&mut self, attempt: &TaskAttemptId) {
-        let _goes_with_the_staging_folder =
-            self.job.fs().delete(&self.staging.join(attempt.to_string()), true);
+        self.method.abort_task(attempt);
     }
 
     fn commit_job(&mut self) -> Result<()> {
-        let (fs, committed) = (self.job.fs(), self.committed());
-        if self.mark_success {
-            fs.create(&committed.join("_SUCCESS"))?.finish()?;
-        }
-        fs.sync_dir(&committed)?;
-        match fs.rename(&committed, &self.output) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                bail!("output directory {} already exists: it was made while the job ran", self.output)
-            }
-            renamed => renamed?,
-        }
-        if let Err(error) = fs.sync_dir(&self.parent) {
-            // A job that reports failure must not have published. If that cannot be undone, it has succeeded.
-            if fs.rename(&self.output, &committed).is_ok() {
-                return Err(error.into());
-            }
-        }
-        self.remove_staging();
-        Ok(())
+        self.method.commit_job()
     }
 
     fn abort_job(&mut self) {
-        self.remove_staging();
+        self.method.abort_job();
     }
-}
-
-/// Moves the tree under `from` into `to`, which other tasks may have put folders of the same names in.
-fn move_files(fs: &dyn FileSystem, from: &Path, to: &Path) -> Result<()> {
-    for entry in fs.list(from)? {
-        let target = to.join(entry.path.name());
-        if entry.is_dir && !entry.is_symlink {
-            fs.mkdirs(&target)?;
-            move_files(fs, &entry.path, &target)?;
-            fs.sync_dir(&target)?;
-            continue;
-        }
-        match fs.rename(&entry.path, &target) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                bail!("two tasks wrote an output file called {:?}", entry.path.name())
-            }
-            moved => moved?,
-        }
-    }
-    Ok(())
 }

@@ -1,30 +1,41 @@
 //! A task's files, whose bytes are counted and count as signs of life.
 
+mod view;
+mod written;
+
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use anyhow::{Context as _, Result, ensure};
-use mr_io::fs::{Path, ReadFile, WriteFile};
+use mr_io::fs::{FileSystem, Path, ReadFile, WriteFile};
 
-use super::{Split, Task};
+pub(super) use self::view::View;
+pub(crate) use self::written::{State, Written, name_in};
+use super::Task;
 use crate::base::{FileInputFormatCounter, FileOutputFormatCounter, FileSystemCounter};
 
 const SYNC_STEP_BYTES: usize = 8 << 20;
 
 impl Task {
+    /// Reaches every path that the job can name. The split's files are read as they were listed, and
+    /// files made in [`output_dir`](Self::output_dir) go on the task's receipt.
+    pub fn fs(&self) -> &dyn FileSystem {
+        &self.0.fs
+    }
+
     /// Opens a file of the job's input, counting its bytes as `Bytes Read`. It is not buffered.
+    ///
+    /// Reading one of the split's files fails if it has changed since the job listed it.
     pub fn open_input(&self, path: &Path) -> Result<Box<dyn ReadFile>> {
-        let file = self.fs().open(path)?;
-        if let Some(split) = self.split().and_then(Split::file).filter(|split| split.path == *path) {
-            let (size, end) = (file.size(), split.range().end);
-            let shrunk =
-                || format!("{path} shrank after the job began: it has {size} bytes, and had at least {end}");
-            ensure!(size >= end, crate::base::permanent(shrunk()));
-        }
-        Ok(Box::new(self.counted(file, path, true)))
+        Ok(Box::new(self.counted(self.fs().open(path)?, path, true)))
     }
 
     /// Where this attempt's files go. They reach the job's output only if the attempt succeeds.
     pub fn output_dir(&self) -> Result<&Path> {
+        self.live().written.disclose();
+        self.attempt_folder()
+    }
+
+    fn attempt_folder(&self) -> Result<&Path> {
         self.0.output_dir.as_ref().context("the job's output format has no output folder")
     }
 
@@ -40,7 +51,7 @@ impl Task {
     pub(crate) fn output_path(&self, name: &std::path::Path) -> Result<Path> {
         Self::check_output_name(name)?;
         self.check_killed()?;
-        Ok(self.output_dir()?.join(name))
+        Ok(self.attempt_folder()?.join(name))
     }
 
     pub(crate) fn check_output_name(name: &std::path::Path) -> Result<()> {

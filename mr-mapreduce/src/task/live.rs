@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::files::Written;
 use crate::base::{Counters, Phase, now_micros};
 
 /// A timeline has no use for more, and an attempt's report must stay small.
@@ -32,6 +33,7 @@ pub(crate) struct Live {
     beats: AtomicU32,
     cancelled: AtomicBool,
     pub(crate) state: Mutex<LiveState>,
+    pub(crate) written: Written,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ mod files;
 mod job_context;
 mod live;
 mod owned_folder;
-mod receipt;
+pub(crate) mod receipt;
 mod skipped;
 mod split;
 mod splitting;
@@ -28,7 +28,7 @@ use mr_conf::Configuration;
 use mr_io::fs::Path;
 pub(crate) use owned_folder::OwnedFolder;
 use parking_lot::Mutex;
-pub use receipt::Receipt;
+pub use receipt::{Receipt, StagedFile};
 pub use skipped::BadRecords;
 pub(crate) use skipped::SkipFile;
 pub use split::{InputSplit, Split};
@@ -45,6 +45,7 @@ pub struct Task(Arc<TaskParts>);
 
 struct TaskParts {
     job: JobContext,
+    fs: files::View,
     id: TaskAttemptId,
     split: Option<Arc<Split>>,
     output_dir: Option<Path>,
@@ -64,9 +65,11 @@ impl Task {
         spare_threads: usize,
         live: &Arc<Live>,
     ) -> Self {
+        let fs = files::View::for_task(job, split.as_deref(), output_dir.as_ref(), live);
         let (job, live, work_dir) = (job.clone(), Arc::clone(live), OnceLock::new());
         let input_progress = Mutex::default();
         Self(Arc::new(TaskParts {
+            fs,
             job,
             id,
             split,
@@ -124,7 +127,7 @@ impl Task {
         conf.set("mapreduce.task.ismap", self.is_map());
         conf.set("mapreduce.task.partition", self.partition());
         conf.set(crate::base::settings::REDUCES, self.reducers());
-        if let Some(folder) = &self.0.output_dir {
+        if let Ok(folder) = self.output_dir() {
             conf.set("mapreduce.task.output.dir", folder);
         }
         if let Some(maps) = self.split().and_then(|split| split.of_job) {
@@ -219,7 +222,7 @@ impl Deref for Task {
 impl Drop for TaskParts {
     fn drop(&mut self) {
         if let Some(folder) = self.work_dir.get() {
-            std::fs::remove_dir_all(folder).or_log("removing a task's folder");
+            OwnedFolder::remove(folder).or_log("removing a task's folder");
         }
     }
 }

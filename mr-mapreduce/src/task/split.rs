@@ -1,12 +1,15 @@
 //! The part of the input that one map task reads.
 
 use std::fmt;
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
+use mr_io::fs::{Extent, FileSystem, is_missing};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::FileSplit;
+use super::files::View;
+use super::{FileSplit, JobContext};
 
 /// The part of the input that one map task reads. It is serialized to reach the task.
 pub trait InputSplit: Serialize + DeserializeOwned + 'static {
@@ -22,6 +25,11 @@ pub trait InputSplit: Serialize + DeserializeOwned + 'static {
     fn file(&self) -> Option<&FileSplit> {
         None
     }
+
+    /// All the ranges of files that it reads. Its task fails if one of them has changed since it was listed.
+    fn files(&self) -> &[FileSplit] {
+        self.file().map_or(&[], std::slice::from_ref)
+    }
 }
 
 /// A split of any type, as [`Task::split`](super::Task::split) shows it. It is an [`InputSplit`] too, for formats that wrap others.
@@ -31,6 +39,7 @@ pub struct Split {
     locations: Vec<String>,
     file: Option<FileSplit>,
     json: String,
+    extents: Vec<Extent>,
     /// How many splits its job has, once that is known.
     pub(crate) of_job: Option<usize>,
 }
@@ -44,8 +53,51 @@ impl Split {
             locations: split.locations(),
             file: split.file().cloned(),
             json,
+            extents: Vec::new(),
             of_job: None,
         })
+    }
+
+    /// A job's splits, as `cut` makes them, each tied to the versions of its files that `cut` saw.
+    pub(crate) fn all<S: InputSplit>(
+        job: &JobContext,
+        cut: impl FnOnce(&JobContext) -> Result<Vec<S>>,
+    ) -> Result<Vec<Self>> {
+        let view = Arc::new(View::for_listing(job));
+        let typed = cut(job)?;
+        let mut splits = Vec::with_capacity(typed.len());
+        for split in &typed {
+            let mut hidden = Self { of_job: Some(typed.len()), ..Self::new(split)? };
+            for file in split.files() {
+                let version = match view.version(&file.path) {
+                    Some(version) => version,
+                    None => match view.status(&file.path) {
+                        Ok(status) if !status.is_dir => status.version(),
+                        Err(error) if !is_missing(&error) => return Err(error.into()),
+                        // What such a path stands for is the format's own business.
+                        _ => continue,
+                    },
+                };
+                hidden.extents.push(Extent { path: file.path.clone(), version, range: file.range() });
+            }
+            splits.push(hidden);
+        }
+        Self::expect_reads(job, &splits, job.settings().slots);
+        Ok(splits)
+    }
+
+    /// Lets the file system read ahead of `slots` tasks, with an eighth of their part of `mr.memory`.
+    pub(crate) fn expect_reads<'a>(
+        job: &JobContext,
+        splits: impl IntoIterator<Item = &'a Self>,
+        slots: usize,
+    ) {
+        let extents: Vec<_> = splits.into_iter().flat_map(Self::extents).cloned().collect();
+        job.fs().expect_reads(&extents, job.settings().task_bytes / 4 * slots);
+    }
+
+    pub(super) fn extents(&self) -> &[Extent] {
+        &self.extents
     }
 
     /// The split as its format made it.

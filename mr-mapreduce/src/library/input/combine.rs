@@ -32,6 +32,10 @@ impl InputSplit for CombineFileSplit {
     fn length(&self) -> u64 {
         self.0.iter().map(|part| part.length).sum()
     }
+
+    fn files(&self) -> &[FileSplit] {
+        &self.0
+    }
 }
 
 impl<F: FileInputFormat + Clone> InputFormat for CombineFileInputFormat<F> {

@@ -36,7 +36,7 @@ pub fn read_input<I: InputFormat>(
 }
 
 pub(crate) struct DriverInput<'a, I: InputFormat> {
-    pub(crate) splits: Vec<I::Split>,
+    pub(crate) splits: Vec<Split>,
     format: &'a I,
     job: JobContext,
 }
@@ -44,19 +44,18 @@ pub(crate) struct DriverInput<'a, I: InputFormat> {
 impl<'a, I: InputFormat> DriverInput<'a, I> {
     pub(crate) fn open(conf: &Configuration, format: &'a I) -> Result<Self> {
         let job = JobContext::standalone(conf)?;
-        Ok(Self { splits: format.splits(&job)?, format, job })
+        Ok(Self { splits: Split::all(&job, |job| format.splits(job))?, format, job })
     }
 
     /// Reads the records of `split` until `visit` returns false.
     pub(crate) fn read_while(
         &self,
-        split: &I::Split,
+        split: &Split,
         mut visit: impl FnMut(&I::Key, &I::Value) -> Result<bool>,
     ) -> Result<()> {
-        let shown = Split::new(split)?;
-        let task = Task::untracked(&self.job, shown.clone());
-        let name = || shown.to_string();
-        let mut reader = self.format.record_reader(split, &task).with_context(name)?;
+        let task = Task::untracked(&self.job, split.clone());
+        let name = || split.to_string();
+        let mut reader = self.format.record_reader(&split.decode()?, &task).with_context(name)?;
         let (mut key, mut value) = Default::default();
         while reader.next(&mut key, &mut value).with_context(name)? && visit(&key, &value)? {}
         Ok(())

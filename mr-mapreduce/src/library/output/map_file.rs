@@ -92,7 +92,7 @@ impl<K: WritableComparable, V: Writable> RecordWriter<K, V> for MapFileWriter<K,
     fn close(self: Box<Self>) -> Result<()> {
         let Self { file, folder, task } = *self;
         file.finish()?;
-        let bytes = task.fs().list(&folder)?.iter().map(|part| part.len as i64).sum();
+        let bytes = task.live().written.bytes_within(&folder) as i64;
         task.increment(FileOutputFormatCounter::BytesWritten, bytes);
         task.increment(FileSystemCounter::BytesWritten.of(folder.scheme().unwrap_or("file")), bytes);
         Ok(())

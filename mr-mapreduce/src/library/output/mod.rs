@@ -27,4 +27,4 @@ pub use text::TextOutputFormat;
 pub use crate::api::{OutputFormat, Printer, RecordWriter};
 pub use crate::base::settings::output_codec;
 pub use crate::commit::{FileOutputCommitter, OutputCommitter, output_path, set_output_path};
-pub use crate::task::Receipt;
+pub use crate::task::{Receipt, StagedFile};

@@ -108,6 +108,10 @@ impl InputSplit for CompositeInputSplit {
     fn length(&self) -> u64 {
         self.files.iter().map(|file| file.length).sum()
     }
+
+    fn files(&self) -> &[FileSplit] {
+        &self.files
+    }
 }
 
 impl<K: WritableComparable, V: Writable> InputFormat for CompositeInputFormat<K, V> {
