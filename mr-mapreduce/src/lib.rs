@@ -40,7 +40,7 @@ pub use base::{
 pub use exec::{InputStage, IntoJob, Job, JobBuilder, JobFn, ReadyJob, Stages};
 pub use library::json::Json;
 pub use library::key_field::{FieldSelection, KeyFields};
-pub use library::{aggregate, input, output, partition, stages};
+pub use library::{aggregate, input, output, partition, stages, table};
 pub use mr_conf as conf;
 pub use mr_io as io;
 #[cfg(feature = "yarn")]

@@ -22,6 +22,7 @@ pub use crate::output::*;
 pub use crate::partition::*;
 pub use crate::pipeline::{Data, Pipeline, Source};
 pub use crate::stages::*;
+pub use crate::table::*;
 pub use crate::testing::Driver;
 pub use crate::{
     Application, Cluster, Context, CounterEnum, Counters, Job, JobContext, JobControl, JobCounter, JobReport,

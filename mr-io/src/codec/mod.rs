@@ -49,10 +49,11 @@ use serde::{Deserialize, Serialize};
 pub use compressor::Compressor;
 pub use decompressor::Decompressor;
 pub use encoder::Encoder;
+#[doc(hidden)]
+pub use pool::OrderedPool;
 pub use read_ahead::ReadAhead;
 
 pub(crate) use bzip2_split::Bzip2Split;
-pub(crate) use pool::OrderedPool;
 
 use blocks::{BlockFormat, BlockReader};
 use input::Input;

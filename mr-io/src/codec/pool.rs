@@ -12,7 +12,7 @@ const JOBS_PER_THREAD: usize = 2;
 /// Runs jobs on worker threads and returns them in order, so their buffers can be used again.
 ///
 /// It holds at most two jobs per thread. Threads start when first needed and end with the pool.
-pub(crate) struct OrderedPool<T> {
+pub struct OrderedPool<T> {
     threads: usize,
     make_work: Box<dyn Fn() -> Work<T> + Send>,
     inline: Option<Work<T>>,
@@ -20,6 +20,12 @@ pub(crate) struct OrderedPool<T> {
     workers: Vec<Worker<T>>,
     pushed: usize,
     popped: usize,
+}
+
+impl<T> std::fmt::Debug for OrderedPool<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("OrderedPool").field("threads", &self.threads).finish_non_exhaustive()
+    }
 }
 
 struct Worker<T> {
@@ -30,7 +36,7 @@ struct Worker<T> {
 impl<T: Send + 'static> OrderedPool<T> {
     /// A pool in which each thread runs its own function from `make_work`, which can so keep state.
     /// With no `threads`, jobs run inside [`push`](Self::push).
-    pub(crate) fn new<F>(threads: usize, make_work: impl Fn() -> F + Send + 'static) -> Self
+    pub fn new<F>(threads: usize, make_work: impl Fn() -> F + Send + 'static) -> Self
     where
         F: FnMut(&mut T) -> io::Result<()> + Send + 'static,
     {
@@ -39,7 +45,7 @@ impl<T: Send + 'static> OrderedPool<T> {
     }
 
     /// Adds a job. If that fills the pool, waits for the oldest job and returns it.
-    pub(crate) fn push(&mut self, mut job: T) -> io::Result<Option<T>> {
+    pub fn push(&mut self, mut job: T) -> io::Result<Option<T>> {
         if self.threads == 0 {
             self.inline.get_or_insert_with(&self.make_work)(&mut job)?;
             return Ok(Some(job));
@@ -54,7 +60,7 @@ impl<T: Send + 'static> OrderedPool<T> {
     }
 
     /// Waits for the oldest job and returns it, or its error. `None` means that the pool is empty.
-    pub(crate) fn pop(&mut self) -> io::Result<Option<T>> {
+    pub fn pop(&mut self) -> io::Result<Option<T>> {
         if self.popped == self.pushed {
             return Ok(None);
         }

@@ -27,6 +27,8 @@ pub(super) enum Leaf {
 pub(super) enum Marker {
     Varint,
     Leaf(Leaf),
+    /// A table's date, timestamp or decimal: stored as a number, and printed as its text.
+    Printed,
 }
 
 impl Marker {
@@ -40,6 +42,7 @@ impl Marker {
             hadoop_class!(MD5Hash) => Self::Leaf(Leaf::Md5),
             hadoop_class!(MapWritable) => Self::Leaf(Leaf::Map),
             hadoop_class!(SortedMapWritable) => Self::Leaf(Leaf::SortedMap),
+            "$mr.Date" | "$mr.Timestamp" | "$mr.Decimal" => Self::Printed,
             _ => return None,
         })
     }

@@ -228,7 +228,7 @@ impl<'a, S: Sink> ser::Serializer for Serializer<'a, S> {
 
     #[inline]
     fn is_human_readable(&self) -> bool {
-        false
+        S::IS_TEXT && matches!(self.marker, Some(Marker::Printed))
     }
 }
 

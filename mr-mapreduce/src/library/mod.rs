@@ -7,3 +7,4 @@ pub(crate) mod key_field;
 pub mod output;
 pub mod partition;
 pub mod stages;
+pub mod table;

@@ -7,7 +7,7 @@ use mr_io::fs::{FileStatus, Path};
 use super::listing::{at_least_minimum, old_split_size, split_ranges, split_size};
 use crate::task::{FileSplit, JobContext};
 
-pub(super) fn cut_files(
+pub(crate) fn cut_files(
     files: &[FileStatus],
     job: &JobContext,
     least_size: u64,

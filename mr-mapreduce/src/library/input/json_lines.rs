@@ -4,14 +4,16 @@ use std::marker::PhantomData;
 
 use anyhow::Result;
 use mr_io::NullWritable;
-use mr_io::fs::Path;
+use mr_io::fs::{FileStatus, Path};
 use mr_io::simd::to_str;
 use serde::de::DeserializeOwned;
 use serde_json::Deserializer;
 
 use super::{FileInputFormat, LineRecordReader, TextInputFormat};
 use crate::api::RecordReader;
-use crate::task::{BadRecords, FileSplit, Task};
+use crate::library::table::Condition;
+use crate::library::table::hive::{Folders, list_text_table};
+use crate::task::{BadRecords, FileSplit, JobContext, Task};
 
 /// Reads each line as the JSON of a `T`. Blank lines are skipped; any other that does not fit is an error.
 ///
@@ -26,12 +28,18 @@ use crate::task::{BadRecords, FileSplit, Task};
 /// let pages = map_fn(|_: &NullWritable, click: &Click, cx: &mut Context<Text, LongWritable>| cx.write(&click.page, 1));
 /// let job = Job::builder(&Configuration::new(), "clicks").input(JsonLinesInputFormat::new()).mapper(pages);
 /// ```
-pub struct JsonLinesInputFormat<T>(PhantomData<fn() -> T>);
+pub struct JsonLinesInputFormat<T>(Vec<Condition>, PhantomData<fn() -> T>);
 
 impl<T> JsonLinesInputFormat<T> {
     /// The format. Its type can often be inferred from the mapper.
     pub const fn new() -> Self {
-        Self(PhantomData)
+        Self(Vec::new(), PhantomData)
+    }
+
+    /// Reads only the partition folders that pass this too.
+    pub fn filter(mut self, condition: Condition) -> Self {
+        self.0.push(condition);
+        self
     }
 }
 
@@ -43,7 +51,7 @@ impl<T> Default for JsonLinesInputFormat<T> {
 
 impl<T> Clone for JsonLinesInputFormat<T> {
     fn clone(&self) -> Self {
-        Self::new()
+        Self(self.0.clone(), PhantomData)
     }
 }
 
@@ -52,7 +60,20 @@ impl<T: DeserializeOwned + Default + 'static> FileInputFormat for JsonLinesInput
     type Value = T;
 
     fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<NullWritable, T>>> {
-        Ok(Box::new(Reader(LineRecordReader::open(split, task)?, BadRecords::new(task, &split.path)?)))
+        Ok(Box::new(Reader(
+            LineRecordReader::open(split, task)?,
+            BadRecords::new(task, &split.path)?,
+            Folders::above(&split.path),
+        )))
+    }
+
+    fn list(
+        &self,
+        inputs: &[Path],
+        filter: &dyn Fn(&Path) -> bool,
+        job: &JobContext,
+    ) -> Result<Vec<FileStatus>> {
+        list_text_table(inputs, filter, &self.0, job)
     }
 
     fn is_splittable(&self, path: &Path) -> bool {
@@ -60,7 +81,7 @@ impl<T: DeserializeOwned + Default + 'static> FileInputFormat for JsonLinesInput
     }
 }
 
-struct Reader(LineRecordReader, BadRecords);
+struct Reader(LineRecordReader, BadRecords, Folders);
 
 impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
     fn next(&mut self, _: &mut NullWritable, value: &mut T) -> Result<bool> {
@@ -70,8 +91,8 @@ impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
             }
             // Checking the line once spares the parser checking each string.
             let parsed = match to_str(line) {
-                Ok(text) => parse(Deserializer::from_str(text), value),
-                Err(_) => parse(Deserializer::from_slice(line), value),
+                Ok(text) => parse(Deserializer::from_str(text), &self.2, value),
+                Err(_) => parse(Deserializer::from_slice(line), &self.2, value),
             };
             let Err(error) = parsed else { return Ok(true) };
             let cause = error.to_string().replace(" at line 1 column ", " at column ");
@@ -94,8 +115,9 @@ impl<T: DeserializeOwned> RecordReader<NullWritable, T> for Reader {
 #[inline]
 fn parse<'a, T: DeserializeOwned>(
     mut json: Deserializer<impl serde_json::de::Read<'a>>,
+    folders: &Folders,
     value: &mut T,
 ) -> serde_json::Result<()> {
-    T::deserialize_in_place(&mut json, value)?;
+    folders.fill(&mut json, value)?;
     json.end()
 }

@@ -4,6 +4,8 @@ use anyhow::{Result, bail, ensure};
 use mr_conf::Configuration;
 use mr_io::fs::{FileStatus, FileSystem, LocalFileSystem, Path, glob};
 
+use crate::library::table::hive::column_of;
+
 const INPUT_PATHS: &str = "mapreduce.input.fileinputformat.inputdir";
 const RECURSIVE: &str = "mapreduce.input.fileinputformat.input.dir.recursive";
 const SKIP_SUBDIRECTORIES: &str = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs";
@@ -88,7 +90,16 @@ pub fn list_input_files(
     list_paths(&input_paths(conf)?, conf, fs, filter, false)
 }
 
-/// With `map_files`, a MapFile's folder stands for its `data` file.
+/// What the folders of an input stand for.
+#[derive(Clone, Copy)]
+pub(crate) enum Layout<'a> {
+    Files,
+    /// A MapFile's folder stands for its `data` file.
+    MapFiles,
+    /// Partition folders are entered, but only those that this accepts.
+    Table(&'a dyn Fn(&Path) -> bool),
+}
+
 pub(super) fn list_paths(
     inputs: &[Path],
     conf: &Configuration,
@@ -96,10 +107,23 @@ pub(super) fn list_paths(
     filter: &dyn Fn(&Path) -> bool,
     map_files: bool,
 ) -> Result<Vec<FileStatus>> {
+    walk_inputs(inputs, conf, fs, filter, if map_files { Layout::MapFiles } else { Layout::Files })
+}
+
+pub(crate) fn walk_inputs(
+    inputs: &[Path],
+    conf: &Configuration,
+    fs: &dyn FileSystem,
+    filter: &dyn Fn(&Path) -> bool,
+    layout: Layout,
+) -> Result<Vec<FileStatus>> {
     ensure!(!inputs.is_empty(), "No input paths specified in job");
     let recursive = conf.get_bool(RECURSIVE, false)?;
     let skip_subdirectories = conf.get_bool(SKIP_SUBDIRECTORIES, false)?;
-    let wanted = |status: &FileStatus| !is_hidden(&status.path) && filter(&status.path);
+    let is_table = matches!(layout, Layout::Table(_));
+    let is_partition = |status: &FileStatus| is_table && status.is_dir && column_of(&status.path).is_some();
+    let is_visible = |status: &FileStatus| !is_hidden(&status.path) || is_partition(status);
+    let wanted = |status: &FileStatus| is_visible(status) && filter(&status.path);
 
     let mut files = Vec::new();
     for input in inputs {
@@ -109,8 +133,9 @@ pub(super) fn list_paths(
             bail!("Input pattern {input} matches 0 files");
         }
         ensure!(!matches.is_empty(), "Input path does not exist: {input}");
-        let all_hidden = matches.iter().all(|status| is_hidden(&status.path));
+        let all_hidden = !matches.iter().any(is_visible);
         ensure!(!all_hidden, "Input path {input} is hidden: jobs skip names that start with _ or .");
+        matches.iter().filter(|_| is_table).try_for_each(refuse_table_log)?;
         matches.retain(wanted);
         ensure!(!matches.is_empty(), "The job's path filter leaves nothing of input {input}");
 
@@ -119,12 +144,17 @@ pub(super) fn list_paths(
         while let Some((status, named)) = pending.pop() {
             if !status.is_dir {
                 files.push(status);
-            } else if map_files && let Some(data) = map_file_data(fs, &status.path)? {
+            } else if matches!(layout, Layout::Table(accepts) if !accepts(&status.path)) {
+                continue;
+            } else if matches!(layout, Layout::MapFiles)
+                && let Some(data) = map_file_data(fs, &status.path)?
+            {
                 files.push(data);
-            } else if named || recursive {
+            } else if named || recursive || is_partition(&status) {
                 status.refuse_loop()?;
-                let children = fs.list(&status.path)?.into_iter().filter(wanted);
-                pending.extend(children.rev().map(|child| (child, false)));
+                let children = fs.list(&status.path)?;
+                children.iter().filter(|_| is_table).try_for_each(refuse_table_log)?;
+                pending.extend(children.into_iter().filter(wanted).rev().map(|child| (child, false)));
             } else if !skip_subdirectories {
                 bail!(
                     "Not a file: {} is a directory inside the input. To read it, add\n  \
@@ -135,6 +165,13 @@ pub(super) fn list_paths(
         }
     }
     Ok(files)
+}
+
+/// The files beside such a log include rows that were since changed or deleted.
+fn refuse_table_log(entry: &FileStatus) -> Result<()> {
+    let is_log = matches!(entry.path.name().as_encoded_bytes(), b"_delta_log" | b".hoodie");
+    ensure!(!is_log, "Delta Lake and Hudi tables are not supported, and the input has {}", entry.path);
+    Ok(())
 }
 
 /// The `data` file of a folder that holds a MapFile and nothing else.

@@ -22,6 +22,8 @@ mod with_file;
 pub use combine::{CombineFileInputFormat, CombineFileSplit};
 pub use csv::CsvInputFormat;
 pub(crate) use csv::csv_separator;
+#[cfg(feature = "arrow")]
+pub(crate) use cut::cut_files;
 pub use file_format::FileInputFormat;
 pub use fixed_length::{FixedLengthInputFormat, FixedLengthRecordReader};
 pub(crate) use in_driver::DriverInput;
@@ -30,7 +32,7 @@ pub use join::{CompositeInputFormat, CompositeInputSplit, Join, OverrideInputFor
 pub use json_lines::JsonLinesInputFormat;
 pub use key_filter::SequenceFileInputFilter;
 pub use key_value::KeyValueTextInputFormat;
-pub(crate) use listing::is_hidden;
+pub(crate) use listing::{Layout, is_hidden, walk_inputs};
 pub use listing::{
     add_input_path, add_input_paths, input_paths, list_input_files, old_split_size, set_input_dir_recursive,
     set_input_path, split_ranges, split_size,

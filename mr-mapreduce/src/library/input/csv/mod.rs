@@ -20,6 +20,7 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use mr_io::NullWritable;
 use mr_io::codec::Codec;
+use mr_io::fs::{FileStatus, Path};
 use mr_io::lines::refuse_binary;
 use serde::de::DeserializeOwned;
 
@@ -33,7 +34,9 @@ use super::FileInputFormat;
 use super::file_format::open_plain;
 use crate::api::RecordReader;
 use crate::base::permanent;
-use crate::task::{BadRecords, FileSplit, Task};
+use crate::library::table::Condition;
+use crate::library::table::hive::{Folders, list_text_table};
+use crate::task::{BadRecords, FileSplit, JobContext, Task};
 
 /// Reads each row of CSV files as a `T`, whose fields are found by the names in the header row.
 ///
@@ -71,13 +74,20 @@ pub struct CsvInputFormat<T> {
     separator: Option<u8>,
     has_header: bool,
     names: Vec<Vec<u8>>,
+    conditions: Vec<Condition>,
     record: PhantomData<fn() -> T>,
 }
 
 impl<T> CsvInputFormat<T> {
     /// The format of files that each start with a header row.
     pub const fn new() -> Self {
-        Self { separator: None, has_header: true, names: Vec::new(), record: PhantomData }
+        Self {
+            separator: None,
+            has_header: true,
+            names: Vec::new(),
+            conditions: Vec::new(),
+            record: PhantomData,
+        }
     }
 
     /// Sets the separator, whatever `mr.csv.separator` says.
@@ -107,6 +117,12 @@ impl<T> CsvInputFormat<T> {
     pub fn columns(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
         Self { names: names.into_iter().map(|name| name.as_ref().into()).collect(), ..self.without_header() }
     }
+
+    /// Reads only the partition folders that pass this too.
+    pub fn filter(mut self, condition: Condition) -> Self {
+        self.conditions.push(condition);
+        self
+    }
 }
 
 impl<T> Default for CsvInputFormat<T> {
@@ -117,7 +133,7 @@ impl<T> Default for CsvInputFormat<T> {
 
 impl<T> Clone for CsvInputFormat<T> {
     fn clone(&self) -> Self {
-        Self { names: self.names.clone(), ..*self }
+        Self { names: self.names.clone(), conditions: self.conditions.clone(), ..*self }
     }
 }
 
@@ -140,6 +156,15 @@ impl<T: DeserializeOwned + Default + 'static> FileInputFormat for CsvInputFormat
         let separator = csv_separator(self.separator, task.conf())?;
         let search = Search { conf: task.conf(), separator, header: self.has_header.then_some(&wanted) };
         Ok(Box::new(open(search, &wanted, &self.names, split, task)?))
+    }
+
+    fn list(
+        &self,
+        inputs: &[Path],
+        filter: &dyn Fn(&Path) -> bool,
+        job: &JobContext,
+    ) -> Result<Vec<FileStatus>> {
+        list_text_table(inputs, filter, &self.conditions, job)
     }
 }
 
@@ -194,7 +219,7 @@ fn open(
     };
     Ok(Reader {
         rows,
-        table: Table::new(dialect, columns, width, names),
+        table: Table::new(dialect, columns, width, names, Folders::above(&split.path)),
         cleaner: Cleaner::default(),
         bad_rows: BadRecords::new(task, &split.path)?,
         split: split.clone(),

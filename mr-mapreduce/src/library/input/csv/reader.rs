@@ -15,6 +15,7 @@ use super::record::Record;
 use super::rows::{Cleaner, Row, Rows};
 use crate::api::RecordReader;
 use crate::base::excerpt;
+use crate::library::table::hive::Folders;
 use crate::task::{BadRecords, FileSplit};
 
 pub(super) struct Reader {
@@ -36,12 +37,19 @@ pub(super) struct Table {
     names: Vec<Vec<u8>>,
     /// The start of the first name, to rule out quickly that a row is the header again.
     header_prefix: u128,
+    folders: Folders,
 }
 
 impl Table {
-    pub(super) fn new(dialect: Dialect, columns: Columns, width: usize, names: Vec<Vec<u8>>) -> Self {
+    pub(super) fn new(
+        dialect: Dialect,
+        columns: Columns,
+        width: usize,
+        names: Vec<Vec<u8>>,
+        folders: Folders,
+    ) -> Self {
         let header_prefix = names.first().map_or(0, |name| load_prefix(name));
-        Self { dialect, columns, width, names, header_prefix }
+        Self { dialect, columns, width, names, header_prefix, folders }
     }
 
     /// Overwrites `value`, keeping its buffers, or returns false for a blank row.
@@ -64,7 +72,7 @@ impl Table {
         if !is_usual && !self.is_data(row)? {
             return Ok(false);
         }
-        T::deserialize_in_place(&mut Record::new(row, dialect, &self.columns), value).map(|()| true)
+        self.folders.fill(&mut Record::new(row, dialect, &self.columns), value).map(|()| true)
     }
 
     #[inline(never)]
