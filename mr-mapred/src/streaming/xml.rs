@@ -48,11 +48,17 @@ impl FileInputFormat for XmlInputFormat {
     fn open(&self, split: &FileSplit, task: &Task) -> Result<Box<dyn RecordReader<Text, Text>>> {
         let mut file = task.open_input(&split.path)?;
         file.seek(SeekFrom::Start(split.start))?;
-        let (source, end): (Box<dyn Read>, _) = match Codec::from_extension(split.path.name()) {
+        let codec = Codec::from_extension(split.path.name());
+        let (mut source, end): (Box<dyn Read>, _) = match codec {
             Some(codec) => (codec.reader(file)?, u64::MAX),
             None => (file, split.range().end),
         };
-        let window = Window { source, bytes: Vec::new(), offset: split.start, start: 0, is_whole: false };
+        let mut bytes = Vec::new();
+        if split.start == 0 {
+            source.by_ref().take(512).read_to_end(&mut bytes)?;
+            mr_io::lines::refuse_binary(&bytes, codec, &[])?;
+        }
+        let window = Window { source, bytes, offset: split.start, start: 0, is_whole: false };
         Ok(Box::new(Reader { format: self.clone(), window, split: split.clone(), end }))
     }
 

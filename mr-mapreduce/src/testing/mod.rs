@@ -18,6 +18,7 @@
 //! ```
 
 mod combiner_check;
+mod key_check;
 mod memory;
 mod output;
 
