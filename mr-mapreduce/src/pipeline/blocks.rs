@@ -18,7 +18,7 @@ use anyhow::{Context as _, Result, ensure};
 use byteorder::{LittleEndian, ReadBytesExt};
 use bytes::Bytes;
 use mr_io::fs::{FileSystem, Path};
-use mr_io::{simd, vint};
+use mr_io::{Writable, WritableComparable, vint};
 use serde::{Deserialize, Serialize};
 
 /// What one task wrote.
@@ -90,12 +90,37 @@ impl Part {
     }
 }
 
+/// Appends a record or, if it fails, nothing.
+#[inline]
+pub(super) fn append<K: WritableComparable, V: Writable>(
+    key: &K,
+    value: &V,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let (start, scratch) = (out.len(), &mut Vec::new());
+    // Most lengths take one byte, so the key and the value are written straight into place.
+    out.extend_from_slice(&[0, 0]);
+    key.append_sort_key(out, scratch).inspect_err(|_| out.truncate(start))?;
+    let key_end = out.len();
+    value.append_packed(out, scratch).inspect_err(|_| out.truncate(start))?;
+    let lengths = [key_end - start - 2, out.len() - key_end];
+    if lengths[0] | lengths[1] < 128 {
+        out[start..start + 2].copy_from_slice(&lengths.map(|length| length as u8));
+    } else {
+        scratch.clear();
+        lengths.iter().for_each(|&length| vint::write(scratch, length as i64));
+        out.splice(start..start + 2, scratch.drain(..));
+    }
+    Ok(())
+}
+
+/// Where the key of the record at `offset` lies, and where the value after it ends.
 #[inline(always)]
-pub(super) fn append(block: &mut Vec<u8>, key: &[u8], value: &[u8]) {
-    vint::write(block, key.len() as i64);
-    vint::write(block, value.len() as i64);
-    simd::append(block, key);
-    simd::append(block, value);
+pub(super) fn parse(records: &[u8], offset: usize) -> Result<(Range<usize>, usize)> {
+    let mut rest = &records[offset..];
+    let (key_length, value_length) = (vint::read(&mut rest)? as usize, vint::read(&mut rest)? as usize);
+    let start = records.len() - rest.len();
+    Ok((start..start + key_length, start + key_length + value_length))
 }
 
 /// A block's number, and an offset in it.
@@ -150,11 +175,7 @@ impl Cursor {
         }
         self.position = (block, offset);
         if block < self.blocks.end {
-            let mut rest = &self.bytes[offset..];
-            let (key_length, value_length) = (vint::read(&mut rest)?, vint::read(&mut rest)?);
-            let start = self.bytes.len() - rest.len();
-            self.key = start..start + key_length as usize;
-            self.value_end = self.key.end + value_length as usize;
+            (self.key, self.value_end) = parse(&self.bytes, offset)?;
         }
         Ok(())
     }

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use bytes::Bytes;
 use mr_io::fs::{Path, WriteFile};
-use mr_io::{Writable, WritableComparable, simd};
+use mr_io::{Writable, WritableComparable};
 use parking_lot::Mutex;
 
-use super::blocks::{Block, Part, Place, append};
-use crate::api::{OutputFormat, RecordWriter, hash_partition};
+use super::blocks::{Block, Part, Place, append, parse};
+use crate::api::{OutputFormat, Printer, RecordWriter, hash_partition};
 use crate::base::Reservation;
 use crate::commit::{FileOutputCommitter, OutputCommitter, output_path};
 use crate::library::input::split_size;
@@ -43,9 +43,9 @@ impl<K: WritableComparable, V: Writable> OutputFormat<K, V> for ResultFormat {
             partition: (task.partition(), task.reducers()),
             block_bytes: split_size(task.conf(), BLOCK_BYTES)?.min(BLOCK_BYTES) as usize,
             block: Vec::new(),
-            first_key: Vec::new(),
+            printed: Vec::new(),
             last_key: Vec::new(),
-            scratch: Default::default(),
+            key: K::default(),
             store: Store { task: task.clone(), held, file, file_bytes: 0, part },
         }))
     }
@@ -58,40 +58,36 @@ impl<K: WritableComparable, V: Writable> OutputFormat<K, V> for ResultFormat {
     }
 }
 
-struct Writer {
+struct Writer<K> {
     /// The task's number, and how many reducers there are.
     partition: (usize, usize),
     block_bytes: usize,
+    /// Records from `write` on their way to `write_printed`.
+    printed: Vec<u8>,
     block: Vec<u8>,
-    first_key: Vec<u8>,
     last_key: Vec<u8>,
-    scratch: [Vec<u8>; 2],
+    key: K,
     store: Store,
 }
 
-impl<K: WritableComparable, V: Writable> RecordWriter<K, V> for Writer {
+impl<K: WritableComparable, V: Writable> RecordWriter<K, V> for Writer<K> {
     #[inline]
     fn write(&mut self, key: &K, value: &V) -> Result<()> {
-        let [for_key, for_value] = &mut self.scratch;
-        let (sort_key, packed) = (key.sort_key(for_key)?, value.pack(for_value)?);
-        if self.block.is_empty() {
-            self.block.reserve_exact(self.block_bytes + self.block_bytes / 64);
-            sort_key.clone_into(&mut self.first_key);
-        }
-        append(&mut self.block, sort_key, packed);
-        self.store.part.records += 1;
-        let is_shuffled = &mut self.store.part.is_shuffled;
-        if *is_shuffled {
-            let (own, partitions) = self.partition;
-            *is_shuffled =
-                *self.last_key <= *sort_key && (partitions == 1 || hash_partition(key, partitions) == own);
-            self.last_key.clear();
-            simd::append(&mut self.last_key, sort_key);
-        }
-        if self.block.len() >= self.block_bytes { self.end_block() } else { Ok(()) }
+        append(key, value, &mut self.printed)?;
+        if self.printed.len() >= self.block_bytes / 8 { self.take_own() } else { Ok(()) }
+    }
+
+    fn printer(&self) -> Option<Printer<K, V>> {
+        Some(Arc::new(append))
+    }
+
+    fn write_printed(&mut self, records: &[u8]) -> Result<()> {
+        self.take_own()?;
+        self.take(records)
     }
 
     fn close(mut self: Box<Self>) -> Result<()> {
+        self.take_own()?;
         if !self.block.is_empty() {
             self.end_block()?;
         }
@@ -99,11 +95,45 @@ impl<K: WritableComparable, V: Writable> RecordWriter<K, V> for Writer {
     }
 }
 
-impl Writer {
-    #[cold]
+impl<K: WritableComparable> Writer<K> {
+    fn take_own(&mut self) -> Result<()> {
+        let mut printed = std::mem::take(&mut self.printed);
+        self.take(&printed)?;
+        printed.clear();
+        self.printed = printed;
+        Ok(())
+    }
+
+    /// Ends a block with the first record that fills it, however the records are handed over.
+    fn take(&mut self, mut records: &[u8]) -> Result<()> {
+        let ((own, partitions), full) = (self.partition, self.block_bytes);
+        while !records.is_empty() {
+            let (part, room) = (&mut self.store.part, records.len().min(full - self.block.len()));
+            let (mut end, mut last_key) = (0, self.last_key.as_slice());
+            while end < room {
+                let (key, value_end) = parse(records, end)?;
+                let key = &records[key];
+                part.is_shuffled = part.is_shuffled && last_key <= key;
+                if part.is_shuffled && partitions > 1 {
+                    self.key.read_sort_key(key)?;
+                    part.is_shuffled = hash_partition(&self.key, partitions) == own;
+                }
+                (end, last_key, part.records) = (value_end, key, part.records + 1);
+            }
+            self.last_key = last_key.to_vec();
+            self.block.reserve_exact((full + full / 256).saturating_sub(self.block.len()).max(end));
+            self.block.extend_from_slice(&records[..end]);
+            records = &records[end..];
+            if self.block.len() >= full {
+                self.end_block()?;
+            }
+        }
+        Ok(())
+    }
+
     fn end_block(&mut self) -> Result<()> {
-        let keys =
-            [&self.first_key, &self.last_key].map(|key| key[..key.len().min(INDEXED_KEY_BYTES)].to_vec());
+        let first_key = &self.block[parse(&self.block, 0)?.0];
+        let keys = [first_key, &self.last_key].map(|key| key[..key.len().min(INDEXED_KEY_BYTES)].to_vec());
         let length = self.block.len() as u64;
         let place = self.store.take(&mut self.block)?;
         self.store.part.blocks.push(Block { length, keys, place });

@@ -96,7 +96,6 @@ fn a_loop_sorts_its_constant_side_once_and_writes_the_same_in_any_budget() -> Re
         sandbox.conf.set("mapreduce.job.reduces", 3);
         sandbox.conf.set("mr.memory", memory);
         sandbox.conf.set("mr.slots", slots);
-        sandbox.conf.set("mr.combine.passes", 0);
         let done = Pipeline::run(three_rounds, &sandbox.conf, false)?;
         let stages: Vec<_> = done.stages.iter().map(|stage| (stage.name.as_str(), stage.rounds)).collect();
         assert_eq!(stages, [("steps", 1), ("start", 1), ("sort steps", 1), ("round", 3)]);

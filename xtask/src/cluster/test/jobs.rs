@@ -49,6 +49,20 @@ pub(super) fn old_api(lab: &Lab) -> Result<()> {
     lab.compare("mr-examples oldwordcount $H/in $OUT -D mapreduce.job.maps=3 -D mr.slots=1").map(drop)
 }
 
+/// Four stages, with a join, and counters that each container must learn from the stages before its own.
+pub(super) fn pipeline(lab: &Lab) -> Result<()> {
+    lab.write_lines("links", 50_000, |n, random| format!("p{} p{}", n % 5000, random % 6000))?;
+    lab.run("mr fs -put links $H/in")?;
+    let job =
+        "mr-examples pagerank $H/in $OUT -D mapreduce.job.reduces=2 -D mr.slots=2 -D pagerank.tolerance=100";
+    lab.run_locally(job)?;
+    lab.start(job)?.finish(true)?;
+    lab.run("mr fs -get $H/local local; mr fs -get $H/yarn yarn; diff -r --brief local yarn")?;
+    let listing = lab.run("mr fs -ls $H")?;
+    ensure!(!listing.contains("job_"), "the pipeline left files behind:\n{listing}");
+    Ok(())
+}
+
 /// Prepares a Streaming job that shows the order of equal keys, on files too many and small to get a map each.
 ///
 /// It has no reducer yet.

@@ -39,6 +39,7 @@ const CHECKS: &[Check] = &[
     ("secondarysort", ANY, jobs::secondary_sort),
     ("old-api", ANY, jobs::old_api),
     ("streaming", ANY, jobs::streaming),
+    ("pipeline", ANY, jobs::pipeline),
     ("site-settings", ANY, jobs::site_settings),
     ("custom-parts", ANY, jobs::custom_parts),
     ("map-only", ANY, jobs::map_only),
