@@ -5,6 +5,7 @@ mod computing;
 mod old_api;
 mod pipelines;
 mod records;
+mod resume;
 mod sandbox;
 mod sorting;
 mod tera;

@@ -46,12 +46,24 @@ pub(super) fn ship_scripts(conf: &mut Configuration, command: &str) -> Result<St
             true => spelled += &ship(conf, word)?,
             false => spelled += word,
         }
+        watch(conf, word)?;
         spelled += &piece[word.len()..];
         if !word.is_empty() && !word.starts_with('-') {
             previous = Some(word);
         }
     }
     Ok(spelled)
+}
+
+/// A job that resumes must notice a change to a program or file that does not go with it.
+fn watch(conf: &mut Configuration, word: &str) -> Result<()> {
+    if conf.get_bool("mr.resume", false)?
+        && let Some(file) = on_path(word).or_else(|| word.starts_with('/').then(|| word.into()))
+        && file.is_file()
+    {
+        conf.append("mr.resume.files", &utf8_percent_encode(&file.to_string_lossy(), RESERVED).to_string());
+    }
+    Ok(())
 }
 
 fn is_script(word: &str, previous: Option<&str>) -> bool {

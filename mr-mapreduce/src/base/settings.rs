@@ -13,6 +13,7 @@ use crate::base::machine;
 
 pub(crate) const REDUCES: &str = "mapreduce.job.reduces";
 pub(crate) const SPLITS: &str = "mr.splits";
+pub(crate) const RESUME: &str = "mr.resume";
 pub(crate) const JOB_NAME: &str = "mapreduce.job.name";
 
 /// Every key under `mr.` that some crate of this project reads.
@@ -83,6 +84,7 @@ pub(crate) struct Settings {
     pub(crate) combine_bytes: usize,
     pub(crate) block_bytes: usize,
     pub(crate) always_spill: bool,
+    pub(crate) resumes: bool,
     pub(crate) spill_codec: Option<Codec>,
     pub(crate) merge_factor: usize,
     pub(crate) combine_passes: usize,
@@ -104,6 +106,7 @@ impl Settings {
         let task_bytes = (resources.memory - resources.held_run_bytes()) / resources.slots;
         let sort_bytes = number(conf, "mapreduce.task.io.sort.mb", 0, 1..=1 << 20)? << 20;
         let most_buffered = if sort_bytes > 0 { sort_bytes.min(MAX_BUFFER_BYTES) } else { MAX_BUFFER_BYTES };
+        let resumes = conf.get_bool(RESUME, false)?;
         let in_processes = choice(conf, "mr.task.isolation", ["thread", "process"])?;
         let spill_codec = match conf.get_bool("mapreduce.map.output.compress", false)? {
             true => Some(codec(conf, "mapreduce.map.output.compress.codec")?),
@@ -117,7 +120,8 @@ impl Settings {
             map_buffer_bytes: task_bytes.min(most_buffered),
             combine_bytes: (resources.memory / 16).min(MAX_COMBINE_BYTES).min(most_buffered),
             block_bytes: (task_bytes / 512).clamp(256, 256 << 10),
-            always_spill: sort_bytes > 0 || in_processes,
+            always_spill: sort_bytes > 0 || in_processes || resumes,
+            resumes,
             spill_codec,
             merge_factor: number(conf, "mapreduce.task.io.sort.factor", usize::MAX, 2..=usize::MAX)?,
             combine_passes: number(conf, "mr.combine.passes", 1, 0..=16)?,

@@ -2,6 +2,7 @@
 
 mod failures;
 mod records;
+mod resume;
 #[cfg(target_os = "linux")]
 mod signals;
 mod stock;

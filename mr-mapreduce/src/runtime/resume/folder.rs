@@ -10,17 +10,17 @@ use mr_io::fs::Path;
 use super::identity::Identity;
 use super::{digest, hex, read_sealed, say, write_sealed};
 use crate::base::error::OrLog;
+use crate::base::settings::RESUME;
 use crate::commit::output_path;
 use crate::task::JobContext;
 
-const RESUME: &str = "mr.resume";
 const IDENTITY: &str = "identity";
 
 /// Unlike a staging folder, it stays when it is dropped.
 pub(crate) struct KeptFolder {
     path: Path,
     local: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 impl KeptFolder {
@@ -29,7 +29,7 @@ impl KeptFolder {
     pub(crate) fn open(job: &JobContext, kind: &str) -> Result<Option<Self>> {
         let Some(local) = place(job, kind)? else { return Ok(None) };
         let lock = lock(&local).with_context(|| format!("cannot keep work in {}", local.display()))?;
-        let folder = Self { path: local.as_path().into(), local, _lock: lock };
+        let folder = Self { path: local.as_path().into(), local, lock };
         let (identity, file) = (Identity::of(job)?, folder.path.join(IDENTITY));
         let entries = fs::read_dir(&folder.local)?.collect::<Result<Vec<_>, _>>()?;
         if !entries.is_empty() {
@@ -59,14 +59,25 @@ impl KeptFolder {
         &self.path
     }
 
+    pub(super) fn local(&self) -> &std::path::Path {
+        &self.local
+    }
+
     pub(crate) fn remove(&self) {
         fs::remove_dir_all(&self.local).or_log("removing the kept work");
     }
 }
 
+impl Drop for KeptFolder {
+    /// A child that another thread has just forked would hold the lock a moment longer.
+    fn drop(&mut self) {
+        self.lock.unlock().or_log("unlocking the folder of kept work");
+    }
+}
+
 fn place(job: &JobContext, kind: &str) -> Result<Option<PathBuf>> {
     let conf = job.conf();
-    if !conf.get_bool(RESUME, false)? {
+    if !job.settings().resumes {
         return Ok(None);
     }
     let output = job.fs().qualify(&output_path(conf).context("mr.resume keeps work beside the output")?)?;

@@ -7,6 +7,7 @@ use std::io::Read;
 
 use anyhow::{Context as _, Result};
 use mr_io::fs::{FileSystem, Path};
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -52,11 +53,12 @@ impl Identity {
             }
         }
         for name in job.cache().names() {
-            parts.insert(format!("the side file {name}"), contents_digest(job.cache_file(name)?)?);
+            parts.insert(format!("the side file {name}"), contents_digest(job.cache_file(name)?, &|| ())?);
         }
         for path in job.conf().get_trimmed_strings(WATCHED_FILES)? {
+            let path = percent_decode_str(&path).decode_utf8_lossy().into_owned();
             let contents =
-                contents_digest(path.as_ref()).with_context(|| format!("{WATCHED_FILES}: {path}"))?;
+                contents_digest(path.as_ref(), &|| ()).with_context(|| format!("{WATCHED_FILES}: {path}"))?;
             parts.insert(format!("the file {path}"), contents);
         }
         Ok(Self(parts))
@@ -69,8 +71,8 @@ impl Identity {
     }
 }
 
-/// Of a file's bytes, a link's target, or the names and contents in a folder.
-pub(super) fn contents_digest(path: &std::path::Path) -> Result<Digest> {
+/// Of a file's bytes, or the names, contents and links' targets in a folder. It calls `beat` as it goes.
+pub(super) fn contents_digest(path: &std::path::Path, beat: &dyn Fn()) -> Result<Digest> {
     let mut digests = Vec::new();
     if path.is_dir() {
         let mut entries = std::fs::read_dir(path)?.collect::<Result<Vec<_>, _>>()?;
@@ -79,7 +81,7 @@ pub(super) fn contents_digest(path: &std::path::Path) -> Result<Digest> {
             digests.push(digest(entry.file_name().as_encoded_bytes()));
             digests.push(match entry.path().read_link() {
                 Ok(target) => digest(target.as_os_str().as_encoded_bytes()),
-                Err(_) => contents_digest(&entry.path())?,
+                Err(_) => contents_digest(&entry.path(), beat)?,
             });
         }
     } else {
@@ -87,6 +89,7 @@ pub(super) fn contents_digest(path: &std::path::Path) -> Result<Digest> {
         while file.by_ref().take(1 << 20).read_to_end(&mut chunk)? > 0 {
             digests.push(digest(&chunk));
             chunk.clear();
+            beat();
         }
     }
     Ok(digest(digests.as_flattened()))

@@ -4,6 +4,7 @@
 
 mod folder;
 mod identity;
+mod tasks;
 
 use std::fmt;
 use std::io::{Read, Write, stderr};
@@ -16,6 +17,7 @@ use twox_hash::XxHash3_128;
 
 pub(crate) use self::folder::KeptFolder;
 pub(crate) use self::identity::splits_digest;
+pub(super) use self::tasks::keeping;
 use crate::base::error::OrLog;
 
 pub(crate) type Digest = [u8; 16];

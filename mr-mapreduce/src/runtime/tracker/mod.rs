@@ -35,6 +35,14 @@ use crate::task::{JobContext, Live, Split, Splitting};
 pub(super) trait Executor: Send + Sync {
     fn run(&self, assignment: &Arc<Assignment>, live: &Arc<Live>) -> Outcome;
 
+    /// May group the same splits, in the same order, into other batches.
+    fn regroup(&self, batches: Vec<Vec<Arc<Split>>>) -> Vec<Vec<Arc<Split>>> {
+        batches
+    }
+
+    /// Called when the job's output has been published.
+    fn committed(&self) {}
+
     /// Called when no attempt is left.
     fn shut_down(&self) {}
 }
@@ -63,6 +71,7 @@ pub(super) fn start(
     let cutting = context.with_splitting(Splitting::local(&context, job.plan.combining() == Some(Fold::No)));
     let committer = catch_panic(|| job.plan.committer(&context))?;
     let splits = list_splits(job, &cutting)?;
+    let executor = super::resume::keeping(executor, &context, committer.as_ref())?;
     let (handle, events) =
         JobHandle::new(context.job_id().clone(), job.conf(), splits.len(), context.reducers())?;
     let watched = Arc::clone(slots);
@@ -128,6 +137,7 @@ impl Tracker {
             0 => batches::local_batches(splits, self.job.settings().slots, self.plan.combining().is_some()),
             _ => splits.into_iter().map(|split| vec![Arc::new(split)]).collect(),
         };
+        let batches = self.executor.regroup(batches);
         let runs = scheduler::run(self, TaskType::Map, batches.into_iter().map(Work::Map).collect())?;
 
         let untracked = TaskAttemptId::new(TaskId::new(self.job.job_id().clone(), TaskType::Reduce, 0), 0);
@@ -143,7 +153,7 @@ impl Tracker {
             self.counters.set(TaskCounter::MergedMapOutputs, (maps * reducers) as i64);
         }
         ensure!(!self.handle.is_killed(), "killed");
-        self.committer.commit_job()
+        self.committer.commit_job().map(|()| self.executor.committed())
     }
 }
 
