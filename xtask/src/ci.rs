@@ -23,13 +23,13 @@ const STEPS: &[Step] = &[
     ("manual", crate::manual::check),
     ("page", || xtask(&["page"])),
     ("conform", || xtask(&["conform"])),
-    ("cluster", || xtask(&["cluster", "test", "--short"])),
+    ("cluster", || xtask(&["cluster", "test", "--short", "--secure"])),
 ];
 
 const LIBRARIES: [&str; 4] = ["mr-conf", "mr-io", "mr-mapreduce", "mr-mapred"];
 /// The web, HDFS and command-line crates, which only optional features may bring in.
-const HEAVY: [&str; 9] =
-    ["http", "maud", "tiny_http", "ureq", "hadoop-native", "hdfs-native", "tokio", "jiff", "uzers"];
+const HEAVY: [&str; 8] =
+    ["maud", "tiny_http", "hadoop-native", "hdfs-native", "prost", "tokio", "jiff", "uzers"];
 const PYTEST: &str = "pytest==9.2.0";
 /// The linters, and every package that `xtask/python` imports: mypy reads their types.
 const PYTHON_PACKAGES: &[&str] =
