@@ -13,8 +13,8 @@ use mr_io::Writable;
 
 /// An error that no retry can mend, such as a malformed record: it fails the job at once.
 ///
-/// Bad settings, text that is not a number or not UTF-8, and I/O errors of the kinds
-/// `InvalidData`, `InvalidInput` and `UnexpectedEof` count as permanent without this.
+/// Bad settings, text that is not a number or not UTF-8, I/O errors of the kind `InvalidInput` and
+/// [damaged data](mr_io::is_damage) count as permanent without this. A dropped connection does not.
 pub fn permanent(message: impl Display) -> Error {
     Permanent(format!("{message:#}")).into()
 }
@@ -32,8 +32,9 @@ impl std::error::Error for Permanent {}
 
 pub(crate) fn is_permanent(error: &Error) -> bool {
     error.chain().any(|cause| {
-        let kind = cause.downcast_ref::<io::Error>().map(io::Error::kind);
-        matches!(kind, Some(ErrorKind::InvalidData | ErrorKind::InvalidInput | ErrorKind::UnexpectedEof))
+        let is_lasting =
+            |error: &io::Error| error.kind() == ErrorKind::InvalidInput || mr_io::is_damage(error);
+        cause.downcast_ref().is_some_and(is_lasting)
             || cause.is::<Permanent>()
             || cause.is::<mr_conf::Error>()
             || cause.is::<std::num::ParseIntError>()

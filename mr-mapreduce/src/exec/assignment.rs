@@ -91,6 +91,10 @@ impl Assignment {
         let start = |offset| self.start_task(offset, job, live);
         let outcome = catch_panic(|| match &*self.work {
             Work::Map(splits) => {
+                // On threads, the file system has known all the job's splits since they were listed.
+                if job.is_in_task_process() {
+                    Split::expect_reads(job, splits.iter().map(Arc::as_ref), 1);
+                }
                 let share = |split: &Arc<Split>| {
                     split.length().saturating_mul(split.of_job.unwrap_or(1) as u64) / splits.len() as u64
                 };

@@ -89,10 +89,7 @@ pub(super) trait MapSide<K, V>: Send + Sync {
 
 impl<I: InputFormat, M: Mapper<I::Key, I::Value>> MapSide<M::KeyOut, M::ValueOut> for (I, Prototype<M>) {
     fn splits(&self, job: &JobContext) -> Result<Vec<Split>> {
-        let mut splits = self.0.splits(job)?.iter().map(Split::new).collect::<Result<Vec<_>>>()?;
-        let count = splits.len();
-        splits.iter_mut().for_each(|split| split.of_job = Some(count));
-        Ok(splits)
+        Split::all(job, |job| self.0.splits(job))
     }
 
     fn run(&self, cx: &mut Context<M::KeyOut, M::ValueOut>) -> Result<()> {

@@ -18,13 +18,12 @@ use crate::shuffle::memory::Pool;
 
 /// A submitted job as its formats and tasks see it. Clones are handles to the same job.
 #[derive(Clone)]
-pub struct JobContext(Arc<JobParts>, Arc<Pool>, Splitting);
+pub struct JobContext(Arc<JobParts>, Arc<Pool>, Splitting, Arc<dyn FileSystem>);
 
 struct JobParts {
     id: JobId,
     conf: Configuration,
     settings: Settings,
-    fs: Arc<dyn FileSystem>,
     scratch: Scratch,
     cache: LocalCache,
     held_runs: Arc<Budget>,
@@ -70,8 +69,8 @@ impl JobContext {
             }
         };
         let held_runs = if settings.always_spill { Budget::new(0) } else { host.held_runs };
-        let parts = JobParts { id, conf: conf.clone(), settings, fs, scratch, cache, held_runs };
-        Ok(Self(Arc::new(parts), Arc::default(), Splitting::Hadoop))
+        let parts = JobParts { id, conf: conf.clone(), settings, scratch, cache, held_runs };
+        Ok(Self(Arc::new(parts), Arc::default(), Splitting::Hadoop, fs))
     }
 
     /// A job that no cluster runs, for listing and reading input in the driver.
@@ -91,7 +90,7 @@ impl JobContext {
 
     /// Reaches every path that the job can name.
     pub fn fs(&self) -> &dyn FileSystem {
-        self.0.fs.as_ref()
+        self.3.as_ref()
     }
 
     /// The number of reduce tasks.
@@ -119,7 +118,16 @@ impl JobContext {
 
     /// The same job, for cutting its input in this way.
     pub(crate) fn with_splitting(&self, splitting: Splitting) -> Self {
-        Self(Arc::clone(&self.0), Arc::clone(&self.1), splitting)
+        Self(Arc::clone(&self.0), Arc::clone(&self.1), splitting, Arc::clone(&self.3))
+    }
+
+    /// The same job, seeing its files through `fs`.
+    pub(super) fn with_fs(&self, fs: Arc<dyn FileSystem>) -> Self {
+        Self(Arc::clone(&self.0), Arc::clone(&self.1), self.2, fs)
+    }
+
+    pub(crate) fn is_in_task_process(&self) -> bool {
+        matches!(*self.0.scratch.0.lock(), ScratchState::Borrowed(..))
     }
 
     pub(crate) fn splitting(&self) -> Splitting {

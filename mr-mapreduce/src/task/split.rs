@@ -39,6 +39,9 @@ pub struct Split {
     locations: Vec<String>,
     file: Option<FileSplit>,
     json: String,
+    /// Needed only until the job's splits are all listed, when they become `extents`.
+    #[serde(skip)]
+    files: Vec<FileSplit>,
     extents: Vec<Extent>,
     /// How many splits its job has, once that is known.
     pub(crate) of_job: Option<usize>,
@@ -53,6 +56,7 @@ impl Split {
             locations: split.locations(),
             file: split.file().cloned(),
             json,
+            files: split.files().to_vec(),
             extents: Vec::new(),
             of_job: None,
         })
@@ -64,11 +68,11 @@ impl Split {
         cut: impl FnOnce(&JobContext) -> Result<Vec<S>>,
     ) -> Result<Vec<Self>> {
         let view = Arc::new(View::for_listing(job));
-        let typed = cut(job)?;
+        let typed = cut(&job.with_fs(Arc::clone(&view) as _))?;
         let mut splits = Vec::with_capacity(typed.len());
         for split in &typed {
             let mut hidden = Self { of_job: Some(typed.len()), ..Self::new(split)? };
-            for file in split.files() {
+            for file in std::mem::take(&mut hidden.files) {
                 let version = match view.version(&file.path) {
                     Some(version) => version,
                     None => match view.status(&file.path) {
@@ -128,6 +132,10 @@ impl InputSplit for Split {
 
     fn file(&self) -> Option<&FileSplit> {
         self.file.as_ref()
+    }
+
+    fn files(&self) -> &[FileSplit] {
+        &self.files
     }
 }
 

@@ -204,3 +204,21 @@ fn harm_to_any_staged_file_ends_in_the_exact_output_or_in_an_error_and_nothing()
     }
     assert!(survived >= 20 && refused >= 20, "{survived} survived and {refused} were refused");
 }
+
+#[test]
+fn a_dropped_connection_is_retried_but_data_that_is_cut_short_is_not() {
+    let outcome = |fault: fn() -> io::Error| {
+        let sandbox = Sandbox::new();
+        sandbox.write("a", "tide\n");
+        let mapper =
+            map_fn(
+                move |_: &LongWritable, line: &Text, cx: &mut Context<Text, NullWritable>| {
+                    if cx.attempt_id().attempt() == 0 { Err(fault().into()) } else { cx.write(line, ()) }
+                },
+            );
+        let stages = Job::builder(&sandbox.conf, "fetch").input(TextInputFormat).mapper(mapper);
+        stages.output(TextOutputFormat).build()?.wait_for_completion(false).map(|_| sandbox.parts())
+    };
+    assert_eq!(outcome(|| io::ErrorKind::UnexpectedEof.into()).unwrap(), [b"tide\n"]);
+    assert!(outcome(|| mr_io::cut_short("half a block")).unwrap_err().to_string().contains("half a block"));
+}

@@ -4,12 +4,12 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
-use mr_conf::Configuration;
-use mr_io::fs::{FileStatus, FileSystems, Path, glob};
-use mr_mapreduce::input::{add_input_path, add_input_paths, input_paths, list_input_files};
+use mr_io::fs::{FileStatus, FileSystems, glob};
 use mr_mapreduce::input::{old_split_size, split_ranges, split_size};
+use mr_mapreduce::prelude::*;
 use serde_json::{Value, json};
 
+use crate::sandbox::Sandbox;
 use crate::vectors;
 
 const PREFIX: &str = "mapreduce.input.fileinputformat";
@@ -140,6 +140,52 @@ fn files_are_cut_where_hadoop_cuts_them() {
                 ranges.map(move |(start, length)| json!([name, start, length]))
             });
             assert_eq!(splits.collect::<Value>(), row[api], "{api} {row}");
+        }
+    }
+}
+
+/// Reads two files in several splits on one slot, and has the first record's mapper change the second file.
+fn read_while_changing<F>(
+    format: F,
+    change: fn(&std::path::Path) -> std::io::Result<()>,
+) -> Result<Vec<Vec<u8>>>
+where
+    F: InputFormat<Key = LongWritable, Value = Text>,
+{
+    let mut sandbox = Sandbox::new();
+    sandbox.write("a", "first\n");
+    sandbox.write("b", "old\n".repeat(100));
+    sandbox.conf.set("mr.slots", 1);
+    sandbox.conf.set("mapreduce.input.fileinputformat.split.maxsize", 200);
+    let victim = sandbox.path("in/b");
+    let mapper = map_fn(move |_: &LongWritable, line: &Text, cx: &mut Context<Text, LongWritable>| {
+        if line.to_str()? == "first" {
+            // The kernel's clock for files is coarse.
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            change(&victim)?;
+        }
+        cx.write(line, 1)
+    });
+    let job = Job::builder(&sandbox.conf, "count").input(format).mapper(mapper).reducer(Sum);
+    job.output(TextOutputFormat).build()?.wait_for_completion(false).map(|_| sandbox.parts())
+}
+
+#[test]
+fn input_that_changes_during_the_job_fails_it_at_once() {
+    assert_eq!(read_while_changing(TextInputFormat, |_| Ok(())).unwrap(), [b"first\t1\nold\t100\n"]);
+    let changes: [fn(&std::path::Path) -> std::io::Result<()>; 3] = [
+        |path| std::fs::write(path, "new\n".repeat(100)),
+        |path| std::fs::write(path, "old\n".repeat(101)),
+        |path| {
+            std::fs::write(path.with_file_name(".next"), "new\n".repeat(100))?;
+            std::fs::rename(path.with_file_name(".next"), path)
+        },
+    ];
+    for change in changes {
+        let combined = read_while_changing(CombineFileInputFormat(TextInputFormat), change);
+        for outcome in [read_while_changing(TextInputFormat, change), combined] {
+            let message = outcome.unwrap_err().to_string();
+            assert!(message.contains("in/b: the file changed") && !message.contains(" times"), "{message}");
         }
     }
 }
