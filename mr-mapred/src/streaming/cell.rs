@@ -10,9 +10,12 @@ use mr_mapreduce::{Context, Datum, permanent};
 use super::script::Protocol;
 
 /// A key or value that can pass to and from a script.
-pub(super) trait Cell: WritableComparable + Ord {
+pub(super) trait Cell: WritableComparable + Ord + From<Text> {
     /// The contents of text and bytes; any other value has to be printed.
     fn bytes(&self) -> Option<&[u8]>;
+
+    /// Takes the contents, if this is text.
+    fn take_text(&mut self) -> Vec<u8>;
 
     /// The contents of a `BytesWritable` or its subclass.
     fn binary(&self) -> Option<&[u8]> {
@@ -63,6 +66,10 @@ impl Cell for Text {
         Some(self)
     }
 
+    fn take_text(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.0)
+    }
+
     fn write_typed(&self, out: &mut Vec<u8>) -> Result<()> {
         Ok(write_writable(&self.clone().into(), out)?)
     }
@@ -86,6 +93,10 @@ impl Cell for AnyWritable {
             Self::TypedBytes(bytes) => Some(bytes),
             _ => None,
         }
+    }
+
+    fn take_text(&mut self) -> Vec<u8> {
+        if let Self::Text(text) = self { text.take_text() } else { Vec::new() }
     }
 
     fn binary(&self) -> Option<&[u8]> {

@@ -19,7 +19,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context as _, Result};
 pub use cache::{add_cache_archive, add_cache_file};
 pub use children::ProcessGroup;
-pub(crate) use children::this_program;
+pub(crate) use children::{Watchdog, this_program};
 pub use file_split::FileSplit;
 pub(crate) use job_context::Host;
 pub use job_context::{JobContext, file_systems};
@@ -116,6 +116,13 @@ impl Task {
     /// How many more threads the task may keep busy, because the job has fewer tasks than slots.
     pub fn spare_threads(&self) -> usize {
         self.0.spare_threads
+    }
+
+    /// The spare threads whose slots' memory has room for a codec's tables and blocks.
+    pub(crate) fn codec_threads(&self) -> usize {
+        // What bzip2, the hungriest, takes for each thread.
+        const THREAD_BYTES: usize = 12 << 20;
+        self.spare_threads() * self.settings().task_bytes.min(THREAD_BYTES) / THREAD_BYTES
     }
 
     /// The job's settings with those that Hadoop adds for a task, such as `mapreduce.map.input.file`.

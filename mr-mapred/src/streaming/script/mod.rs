@@ -53,12 +53,20 @@ struct Plan {
 
 struct Running {
     process: Process,
-    messages: Messages,
     input: Vec<u8>,
+    exchange: Exchange,
+}
+
+/// How far the exchange with a command has come.
+struct Exchange {
+    messages: Messages,
+    /// The start of a long line of output.
+    long_line: Vec<u8>,
     /// Hadoop drops the output and counters of a reducer that gets no records.
     is_heard: bool,
-    /// The bytes of input so far.
+    /// The bytes of input so far, and whether that is all.
     offered: u64,
+    is_all_offered: bool,
 }
 
 impl<T: Cell> Script<T> {
@@ -80,13 +88,14 @@ impl<T: Cell> Script<T> {
         let Plan { role, command, .. } = &*self.plan;
         let process = Process::start(command, task)
             .with_context(|| format!("cannot start the {} `{command}`", role.name()))?;
-        self.running.set(Running {
-            process,
+        let exchange = Exchange {
             messages: Messages::new(task.conf())?,
-            input: Vec::new(),
+            long_line: Vec::new(),
             is_heard: *role == Role::Mapper,
             offered: 0,
-        });
+            is_all_offered: false,
+        };
+        self.running.set(Running { process, input: Vec::new(), exchange });
         if *role != Role::Combiner {
             task.advance(|_| 0.0);
         }
@@ -96,25 +105,24 @@ impl<T: Cell> Script<T> {
     #[inline(always)]
     fn feed<I: Cell>(&mut self, key: &I, value: &I, cx: &mut Context<T, T>) -> Result<()> {
         let running = self.running.get()?;
-        running.is_heard = true;
+        running.exchange.is_heard = true;
         if let Some(long) = value.bytes().filter(|bytes| bytes.len() >= BLOCK_BYTES)
             && self.plan.encoder.begin_line(key, &mut running.input)
         {
             return running.send_long_value(long, &self.plan, cx);
         }
         self.plan.encoder.encode(key, value, &mut running.input)?;
-        if running.input.len() >= BLOCK_BYTES { running.send(&self.plan, false, cx) } else { Ok(()) }
+        if running.input.len() >= BLOCK_BYTES { running.send(&self.plan, cx) } else { Ok(()) }
     }
 
     fn finish(&mut self, cx: &mut Context<T, T>) -> Result<()> {
         let (plan, mut running) = (&*self.plan, self.running.take()?);
-        running.send(plan, true, cx)?;
-        let Running { process, messages, is_heard, offered, .. } = &mut running;
-        let mut relay =
-            Relay { plan, messages, is_heard: *is_heard, offered: *offered, is_all_offered: true, cx };
-        let (status, rest) = process.finish(plan.linger, &mut relay)?;
+        running.exchange.is_all_offered = true;
+        running.send(plan, cx)?;
+        let mut relay = Relay { plan, exchange: &mut running.exchange, cx };
+        let (status, rest) = running.process.finish(plan.linger, &mut relay)?;
         if plan.must_exit_zero && !status.success() {
-            let last_lines = relay.messages.last_lines();
+            let last_lines = relay.exchange.messages.last_lines();
             let failure = format!("{} {}{last_lines}", plan.subject(), command::ending(status));
             return Err(match diagnosis::advice(&plan.command, &last_lines, relay.cx.work_dir()?) {
                 Some(advice) => permanent(format!("{failure}\nhint: {advice}")),
@@ -143,11 +151,9 @@ impl Plan {
 
 impl Running {
     #[inline(never)]
-    fn send<T: Cell>(&mut self, plan: &Plan, is_all_offered: bool, cx: &mut Context<T, T>) -> Result<()> {
-        self.offered += self.input.len() as u64;
-        let Self { messages, is_heard, offered, .. } = self;
-        let mut relay = Relay { plan, messages, is_heard: *is_heard, offered: *offered, is_all_offered, cx };
-        self.process.send(&self.input, &mut relay)?;
+    fn send<T: Cell>(&mut self, plan: &Plan, cx: &mut Context<T, T>) -> Result<()> {
+        self.exchange.offered += self.input.len() as u64;
+        self.process.send(&self.input, &mut Relay { plan, exchange: &mut self.exchange, cx })?;
         self.input.clear();
         Ok(())
     }
@@ -157,7 +163,7 @@ impl Running {
     fn send_long_value<T: Cell>(&mut self, value: &[u8], plan: &Plan, cx: &mut Context<T, T>) -> Result<()> {
         for block in value.chunks(BLOCK_BYTES) {
             self.input.extend_from_slice(block);
-            self.send(plan, false, cx)?;
+            self.send(plan, cx)?;
         }
         self.input.push(b'\n');
         Ok(())
@@ -167,10 +173,7 @@ impl Running {
 /// Passes what a command prints on to its task.
 struct Relay<'a, 'task, T> {
     plan: &'a Plan,
-    messages: &'a mut Messages,
-    is_heard: bool,
-    offered: u64,
-    is_all_offered: bool,
+    exchange: &'a mut Exchange,
     cx: &'a mut Context<'task, T, T>,
 }
 
@@ -180,16 +183,16 @@ impl<T: Cell> Listener for Relay<'_, '_, T> {
     }
 
     fn output(&mut self, bytes: &[u8], is_last: bool) -> Result<usize> {
-        if !self.is_heard {
+        if !self.exchange.is_heard {
             return Ok(bytes.len());
         }
-        let decoded = self.plan.decoder.decode(bytes, is_last, self.cx);
+        let decoded = self.plan.decoder.decode(bytes, is_last, &mut self.exchange.long_line, self.cx);
         decoded.with_context(|| format!("in the output of {}", self.plan.subject()))
     }
 
     fn messages(&mut self, bytes: &[u8], is_last: bool) -> Result<usize> {
-        let (task, is_heard) = (self.cx.task(), self.is_heard);
-        let used = self.messages.read(bytes, is_last, task, |group, name, amount| {
+        let (task, is_heard) = (self.cx.task(), self.exchange.is_heard);
+        let used = self.exchange.messages.read(bytes, is_last, task, |group, name, amount| {
             if is_heard {
                 self.cx.increment((group, name), amount);
             }
@@ -203,13 +206,13 @@ impl<T: Cell> Listener for Relay<'_, '_, T> {
 
     fn consumed(&mut self, bytes: u64) {
         if self.plan.role != Role::Combiner {
-            let share = bytes as f32 / self.offered as f32;
-            self.cx.advance(|given| if self.is_all_offered { share } else { share * given });
+            let share = bytes as f32 / self.exchange.offered as f32;
+            self.cx.advance(|given| if self.exchange.is_all_offered { share } else { share * given });
         }
     }
 
     fn warn(&mut self, warning: &str) {
-        self.messages.show(format!("warning: {} {warning}\n", self.plan.subject()).as_bytes());
+        self.exchange.messages.show(format!("warning: {} {warning}\n", self.plan.subject()).as_bytes());
     }
 }
 

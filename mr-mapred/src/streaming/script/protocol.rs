@@ -7,6 +7,7 @@ use mr_io::typed_bytes::{MAX_LENGTH, TypedBytesWritable, value_len};
 use mr_io::{BytesWritable, NullWritable, Text, Writable};
 use mr_mapreduce::{Context, excerpt, permanent};
 
+use super::BLOCK_BYTES;
 use crate::streaming::cell::Cell;
 use crate::streaming::classes::InputClass;
 use crate::streaming::{Role, input, separator};
@@ -124,18 +125,23 @@ impl Decoder {
         Ok(Self { protocol: Protocol::written_by(conf, role)?, key_end, fallback })
     }
 
-    /// Emits the whole records at the front of `bytes` and returns their length.
+    /// Emits the whole records at the front of `bytes` and returns the length that it has used.
+    ///
+    /// A long line gathers in `long_line`, which then becomes the value, so that it is in memory once.
     pub(super) fn decode<T: Cell>(
         &self,
         bytes: &[u8],
         is_last: bool,
+        long_line: &mut Vec<u8>,
         cx: &mut Context<T, T>,
     ) -> Result<usize> {
         let protocol = self.protocol;
-        let used = match protocol {
+        let mut used = match protocol {
             Protocol::Text => lines(bytes, is_last, |line| {
-                let split = self.key_end.split(line).or_else(|| self.fallback.as_ref()?.split(line));
-                let (key, value) = split.unwrap_or((line, b""));
+                if !long_line.is_empty() {
+                    return self.end_long_line(long_line, line, cx);
+                }
+                let (key, value) = self.split(line);
                 T::emit(protocol, key, value, cx)
             })?,
             Protocol::KeyOnlyText => lines(bytes, is_last, |line| T::emit(protocol, line, b"", cx))?,
@@ -147,11 +153,36 @@ impl Decoder {
             !is_last || rest.is_empty(),
             permanent(format!("it ends inside the record {}", excerpt(rest)))
         );
+        let (start, limit) = (if long_line.is_empty() { rest } else { &long_line[..] }, 2 * MAX_LENGTH);
         ensure!(
-            rest.len() <= 2 * MAX_LENGTH,
-            permanent(format!("the record {} is longer than {} bytes", excerpt(rest), 2 * MAX_LENGTH))
+            long_line.len() + rest.len() <= limit,
+            permanent(format!("the record {} is longer than {limit} bytes", excerpt(start)))
         );
+        if protocol == Protocol::Text && rest.len() > BLOCK_BYTES {
+            // The last byte stays. It may be a CR, and the line's end is then seen even without an LF.
+            long_line.extend_from_slice(&rest[..rest.len() - 1]);
+            used = bytes.len() - 1;
+        }
         Ok(used)
+    }
+
+    #[inline(always)]
+    fn split<'a>(&self, line: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+        self.key_end.split(line).or_else(|| self.fallback.as_ref()?.split(line)).unwrap_or((line, b""))
+    }
+
+    #[cold]
+    fn end_long_line<T: Cell>(&self, line: &mut Vec<u8>, end: &[u8], cx: &mut Context<T, T>) -> Result<()> {
+        line.extend_from_slice(end);
+        let (key, value) = self.split(line);
+        let (key, value_start) = (Text(key.into()), line.len() - value.len());
+        line.drain(..value_start);
+        let mut value = T::from(Text(std::mem::take(line)));
+        cx.write(T::from(key), &value)?;
+        // Its memory serves the next long line.
+        *line = value.take_text();
+        line.clear();
+        Ok(())
     }
 }
 

@@ -68,8 +68,12 @@ fn a_script_may_write_before_it_reads_or_stop_reading() {
 
 #[test]
 fn a_line_may_be_longer_than_every_buffer() {
-    let line = format!("a\t{}\n", "x".repeat(3 << 20));
-    assert!(Folder::with_input(&line).output("-mapper cat -reducer cat") == line);
+    let long = "0123456789".repeat(100_000);
+    let printed = format!("a\t1\nb\t{long}\r\nc{long}\rd\t{long}\ne\t5\nf{long}\t{long}");
+    let expected = format!("a\t1\nb\t{long}\nc{long}\t\nd\t{long}\ne\t5\nf{long}\t{long}\n");
+    let folder = Folder::with_input("a\n");
+    folder.write("printed", printed);
+    assert!(folder.output("-files printed -mapper 'cat printed' -combiner cat -reducer cat") == expected);
 }
 
 #[test]
@@ -108,10 +112,4 @@ fn malformed_key_options_without_their_class_only_warn() {
         "-mapper cat -D mapred.text.key.comparator.options=-n1,2 -D mapred.text.key.partitioner.options=1";
     assert_eq!(folder.run(flags).matches("by their whole keys").count(), 2);
     assert_eq!(folder.output(flags), "a\t\nb\t\n");
-}
-
-#[test]
-fn a_value_longer_than_the_pipes_passes_every_stage() {
-    let lines = format!("a\t1\nb\t{}\nc\t3\n", "0123456789".repeat(200_000));
-    assert!(Folder::with_input(&lines).output("-mapper cat -combiner cat -reducer cat") == lines);
 }

@@ -142,7 +142,7 @@ fn open<K, V>(
 ) -> Result<Box<dyn RecordReader<K, V>>> {
     let source = task.open_input(&split.path)?;
     let size = source.size();
-    let file = File::new(source, &split.path)?.threads(task.spare_threads())?;
+    let file = File::new(source, &split.path)?.threads(task.codec_threads())?;
     let is_empty = file.position() == size;
     Ok(Box::new(Reader { file: file.split(split.range())?, split: split.clone(), is_empty, read }))
 }

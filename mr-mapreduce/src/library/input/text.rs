@@ -58,7 +58,7 @@ impl LineRecordReader {
                 .contains(MAX_LENGTH)
                 .then(|| settings::number(conf, MAX_LENGTH, 0, 1..=usize::MAX))
                 .transpose()?,
-            spare_threads: task.spare_threads(),
+            spare_threads: task.codec_threads(),
         };
         let lines = LineReader::open(task.open_input(&split.path)?, split.range(), &options)?;
         Ok(Self { lines, split: split.clone(), offsets: [0; _] })

@@ -36,7 +36,7 @@ impl PartFile {
         let mut name = name.as_os_str().to_owned();
         name.push(codec.map_or("", Codec::extension));
         let file = task.create_output(name)?;
-        let sink = match (codec, task.spare_threads()) {
+        let sink = match (codec, task.codec_threads()) {
             (None, _) => Sink::Plain(Some(file)),
             (Some(codec), 0) => Sink::Compressed(Box::new(codec.writer(file))),
             (Some(codec), spare) => Sink::Compressed(Box::new(codec.parallel_writer(file, spare + 1))),

@@ -169,7 +169,7 @@ fn create(task: &Task, name: &std::path::Path, [key_class, value_class]: [String
     let settings = WriterBuilder::new(key_class, value_class)
         .compression(compression(task.conf())?)
         .block_size(block_size(task.conf())?)
-        .threads(if task.spare_threads() > 0 { task.spare_threads() + 1 } else { 0 });
+        .threads(if task.codec_threads() > 0 { task.codec_threads() + 1 } else { 0 });
     Ok(settings.build(task.create_output(name)?, name.display())?)
 }
 

@@ -9,12 +9,12 @@ use mr_io::fs::{FileSystem, Path};
 use crate::base::error::OrLog;
 use crate::base::new_job_id;
 use crate::commit::beside_output;
-use crate::task::{OwnedFolder, file_systems};
+use crate::task::{OwnedFolder, Watchdog, file_systems};
 
 /// A hidden folder beside the final output, removed with all it holds when this value is dropped.
 ///
-/// It is on the output's file system, so tasks on any host can reach it. On a local disk, one that a
-/// killed program left behind is removed by the next run.
+/// It is on the output's file system, so tasks on any host can reach it. On a local disk, it also
+/// goes if the program is killed.
 ///
 /// ```
 /// use mr_mapreduce::prelude::*;
@@ -32,7 +32,7 @@ use crate::task::{OwnedFolder, file_systems};
 pub struct TempFolder {
     fs: Arc<dyn FileSystem>,
     path: Path,
-    owned: Option<OwnedFolder>,
+    owned: Option<(OwnedFolder, Arc<Watchdog>)>,
 }
 
 impl TempFolder {
@@ -43,6 +43,10 @@ impl TempFolder {
         let id = new_job_id().to_string();
         let owned =
             parent.to_local().map(|parent| OwnedFolder::claim(parent, prefix.as_ref(), &id)).transpose()?;
+        let owned = owned.map(|folder| {
+            let watchdog = Watchdog::start(Some(folder.path()));
+            (folder, watchdog)
+        });
         let path = parent.join(prefix + &id);
         fs.mkdirs(&path)?;
         Ok(Self { fs, path, owned })
