@@ -119,6 +119,8 @@ def follow_job(page: Page, folder: Path, screenshots: Path) -> None:
     flow = ["120,000 read", "120,000 emitted", "120,000 delivered", "6,001 written"]
     expect(page.locator("#flow .figure")).to_have_text(flow)
     expect(page.locator("#findings h3")).to_contain_text(["Failures", "Skew", "Spills", "No combiner"])
+    expect(page.locator("#Skew")).to_contain_text('Its hottest key, "common", has 108,000 values.')
+    expect(page.locator("#timeline .legend")).to_contain_text("Set up")
     expect(page.locator("#partitions rect")).to_have_count(4)
     expect(page.locator("#partitions rect.hot")).to_have_count(1)
     page.locator("#partitions summary").press("Enter")

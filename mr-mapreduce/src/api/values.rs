@@ -6,6 +6,7 @@ use anyhow::{Error, Result};
 use mr_io::{Writable, WritableComparable};
 
 use crate::base::TaskCounter;
+use crate::base::error::printed_excerpt;
 use crate::shuffle::merge::Merge;
 use crate::shuffle::order::{Comparator, Order};
 use crate::shuffle::record::split_carried_key;
@@ -57,6 +58,9 @@ struct Count {
     groups: i64,
     records: i64,
     published_records: i64,
+    /// The records before the current group, and in the largest of the groups before it.
+    earlier_records: i64,
+    largest_group: i64,
     /// `None` in a combiner, whose input is counted elsewhere.
     expected: Option<u64>,
 }
@@ -156,6 +160,11 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
         if self.state != State::Ended {
             self.skip_rest()?;
         }
+        let size =
+            self.count.records - std::mem::replace(&mut self.count.earlier_records, self.count.records);
+        if size > self.count.largest_group {
+            self.note_largest_group(key, size);
+        }
         if self.merge.is_exhausted() {
             return Ok(false);
         }
@@ -181,6 +190,18 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
     pub(crate) fn uncount_group(&mut self, records: i64) {
         self.count.groups -= 1;
         self.count.published_records += records;
+    }
+
+    #[cold]
+    fn note_largest_group(&mut self, key: &K, size: i64) {
+        self.count.largest_group = size;
+        if self.count.expected.is_some() {
+            let group = (printed_excerpt(key), size as u64);
+            let largest = &mut self.task.live().state.lock().largest_group;
+            if largest.as_ref().is_none_or(|other| other.1 < group.1) {
+                *largest = Some(group);
+            }
+        }
     }
 
     #[inline(never)]

@@ -34,6 +34,8 @@ impl State {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
+    /// In a mapper's or reducer's `setup`, if that takes a millisecond or more.
+    Setup,
     /// Reading input and running the mapper.
     Map,
     /// Sorting and combining map output.
@@ -152,6 +154,8 @@ pub struct AttemptReport {
     pub ended: Option<u64>,
     /// When it entered each phase.
     pub phases: Vec<(Phase, u64)>,
+    /// For a reducer, the key with the most values so far, as a quoted excerpt, and their number.
+    pub largest_group: Option<(String, u64)>,
     /// The counters of all its tasks.
     pub counters: Counters,
     /// Why it failed.
@@ -171,6 +175,7 @@ impl AttemptReport {
             started: now_micros(),
             ended: None,
             phases: Vec::new(),
+            largest_group: None,
             counters: Counters::new(),
             error: None,
         }

@@ -6,8 +6,8 @@ use mr_io::{Writable, WritableComparable};
 use super::extra_outputs::OutputScope;
 use super::selection::{Selector, Verdict};
 use crate::api::{Context, Grouping, Mapper, RECORDS_AT_ONCE, RecordReader, RecordWriter, Reducer, Values};
-use crate::base::TaskCounter;
 use crate::base::error::{catch_panic, printed_excerpt};
+use crate::base::{Phase, TaskCounter};
 use crate::shuffle::merge::Merge;
 use crate::task::Task;
 
@@ -18,7 +18,9 @@ pub(crate) fn map_all<K: Default, V: Default, M: Mapper<K, V>>(
     cx: &mut Context<M::KeyOut, M::ValueOut>,
 ) -> Result<()> {
     let outputs = OutputScope::open(cx);
+    cx.enter(Phase::Setup)?;
     mapper.setup(cx)?;
+    cx.enter(Phase::Map)?;
     cx.progress()?;
     let mut current = 0;
     catch_panic(|| Ok(map_records(&mut mapper, reader, &mut current, cx)))
@@ -97,8 +99,10 @@ pub(crate) fn reduce_all<K: WritableComparable, V: Writable, R: Reducer<K, V>>(
     let mut values = Values::new(task, merge, grouping, records);
     let mut key = K::default();
     let outputs = if records.is_some() { OutputScope::open(task) } else { OutputScope::refusing() };
+    let enter = |phase| if let Role::Task(_) = role { task.enter(phase) } else { task.progress() };
+    enter(Phase::Setup)?;
     reducer.setup(cx)?;
-    task.progress()?;
+    enter(Phase::Reduce)?;
     let mut selector = records.and_then(|_| Selector::of(task));
     let reduced = catch_panic(|| Ok(reduce_groups(&mut reducer, &mut key, &mut values, &mut selector, cx)));
     // Values that ended early are the cause of whatever the reducer did next.

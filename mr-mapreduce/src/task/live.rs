@@ -13,6 +13,8 @@ use crate::base::{Counters, Phase, now_micros};
 
 /// A timeline has no use for more, and an attempt's report must stay small.
 const MAX_PHASE_CHANGES: usize = 2000;
+/// A shorter `setup` is not worth two of them.
+const NOTABLE_SETUP_MICROS: u64 = 1000;
 
 /// Numbers count a map's records, or a reduce's groups, from zero.
 #[derive(Clone, Serialize, Deserialize)]
@@ -49,6 +51,7 @@ pub(crate) struct LiveState {
     /// The number of the record that it is at, kept only while bad records are being skipped.
     pub(crate) record: u64,
     pub(crate) phases: Vec<(Phase, u64)>,
+    pub(crate) largest_group: Option<(String, u64)>,
 }
 
 impl Live {
@@ -89,8 +92,11 @@ impl LiveState {
     }
 
     pub(crate) fn enter(&mut self, phase: Phase) {
-        if self.phases.last().is_none_or(|last| last.0 != phase) && self.phases.len() < MAX_PHASE_CHANGES {
-            self.phases.push((phase, now_micros()));
+        let now = now_micros();
+        self.phases.pop_if(|last| last.0 == Phase::Setup && now < last.1 + NOTABLE_SETUP_MICROS);
+        let last = self.phases.last().map(|last| last.0);
+        if last != Some(phase) && (self.phases.len() < MAX_PHASE_CHANGES || last == Some(Phase::Setup)) {
+            self.phases.push((phase, now));
         }
     }
 }

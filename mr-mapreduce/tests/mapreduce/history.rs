@@ -60,6 +60,59 @@ fn requests_reach_one_job_of_a_shared_cluster() {
     assert!(history.kill(&spared.id()).unwrap_err().to_string().ends_with("is not running"));
 }
 
+#[test]
+fn time_in_setup_is_told_apart() {
+    const PAUSE: Duration = Duration::from_millis(50);
+
+    #[derive(Clone)]
+    struct SlowStart;
+
+    impl Mapper<LongWritable, Text> for SlowStart {
+        type KeyOut = Text;
+        type ValueOut = Text;
+
+        fn setup(&mut self, _: &mut Context<Text, Text>) -> Result<()> {
+            std::thread::sleep(PAUSE);
+            Ok(())
+        }
+
+        fn map(&mut self, _: &LongWritable, line: &Text, cx: &mut Context<Text, Text>) -> Result<()> {
+            std::thread::sleep(PAUSE);
+            cx.write(line, line)
+        }
+    }
+
+    impl Reducer<Text, Text> for SlowStart {
+        type KeyOut = Text;
+        type ValueOut = Text;
+
+        fn setup(&mut self, cx: &mut Context<Text, Text>) -> Result<()> {
+            Mapper::setup(self, cx)
+        }
+
+        fn reduce(
+            &mut self,
+            key: &Text,
+            _: &mut Values<Text, Text>,
+            cx: &mut Context<Text, Text>,
+        ) -> Result<()> {
+            self.map(&LongWritable(0), key, cx)
+        }
+    }
+
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "one line\n");
+    let stages =
+        Job::builder(&sandbox.conf, "slow").input(TextInputFormat).mapper(SlowStart).reducer(SlowStart);
+    let job = stages.output(TextOutputFormat).build().unwrap();
+    let job = Cluster::new(&sandbox.conf).unwrap().submit(&job).unwrap();
+    let totals = record_when(&job, |record| record.status.state == State::Succeeded).timeline.totals;
+    for (phase, pauses) in [(Phase::Setup, 2), (Phase::Map, 1), (Phase::Reduce, 1)] {
+        let least = (pauses * PAUSE).as_micros() as u64;
+        assert!(totals.iter().any(|total| total.0 == phase && total.1 >= least), "{phase:?} in {totals:?}");
+    }
+}
+
 /// Never change this file: every later release must read it.
 #[test]
 fn version_1_is_read() {

@@ -135,6 +135,7 @@ fn a_finished_job_is_on_record_privately() {
 fn findings_are_on_the_console_and_in_the_status() {
     let home = Home::new();
     assert!(!home.says(JOB, 0, "completed").contains("Skew"));
+    assert!(fs::read_to_string(&home.files()[0]).unwrap().contains("\"hottest_key\":null"));
     let rows = (0..120_000).map(|n| if n % 10 == 0 { format!("{n}\tv\n") } else { "common\tv\n".into() });
     fs::write(home.0.path().join("rows"), rows.collect::<String>()).unwrap();
     let job = "streaming -input rows -mapper cat -reducer uniq -numReduceTasks 4 -output";
@@ -143,6 +144,7 @@ fn findings_are_on_the_console_and_in_the_status() {
     let status = home.run(&format!("job -status {}", home.first_job("job -list all").unwrap())).1;
     for text in [unrecorded, console, status] {
         assert!(text.contains("\nSkew: Reducer 0 gets "), "{text}");
+        assert!(text.contains(" Its hottest key, \"common\", has 108,000 values. "), "{text}");
     }
 }
 
@@ -222,7 +224,7 @@ fn unreadable_records_are_skipped_and_old_ones_removed() {
     assert_eq!(home.files().len(), 200 + 2);
     assert!(home.state().join("job_1_0000.lock").exists() && home.state().join("notes.txt").exists());
 
-    write("job_2_0001.json", "{\"version\":2}");
+    write("job_2_0001.json", "{\"version\":99}");
     let listing = home.says("job -list all", 0, "Total jobs:1\n");
     assert!(listing.contains("job_2_0001.json: written by a newer release"), "{listing}");
     assert_eq!(listing.matches(".json: damaged: ").count(), 199);

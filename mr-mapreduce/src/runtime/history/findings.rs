@@ -50,6 +50,12 @@ impl JobRecord {
         size >= NOTABLE_BYTES && size / 2 >= self.partitions.median_bytes && fair_shares >= 1.5
     }
 
+    /// The largest reducer and its bytes, if it is skewed.
+    pub(super) fn skewed_reducer(&self) -> Option<(usize, u64)> {
+        let largest = self.partitions.largest.iter().copied().max_by_key(|(_, size)| *size);
+        largest.filter(|(_, size)| self.is_skewed(*size))
+    }
+
     /// The value of a counter that cannot sensibly be negative.
     pub fn total(&self, counter: impl CounterName) -> u64 {
         self.counters.value(counter).try_into().unwrap_or(0)
@@ -68,14 +74,17 @@ fn retries(job: &JobRecord) -> Option<Finding> {
 }
 
 fn skew(job: &JobRecord) -> Option<Finding> {
-    let &(reducer, size) = job.partitions.largest.iter().max_by_key(|(_, size)| size)?;
+    let (reducer, size) = job.skewed_reducer()?;
     let (share, median) =
         (100.0 * ratio(size, job.partitions.total_bytes), bytes(job.partitions.median_bytes));
-    job.is_skewed(size).then(|| Finding {
+    let hottest = job.partitions.hottest_key.as_ref();
+    let key = hottest.map(|(key, size)| format!(" Its hottest key, {key}, has {}.", counted(size, "value")));
+    Some(Finding {
         title: "Skew",
         section: "partitions",
-        fact: format!("Reducer {reducer} gets {}, {share:.0}% of all. The median is {median}.", bytes(size)),
-        advice: "Look for a very common key: combine it, or split it in several.",
+        fact: format!("Reducer {reducer} gets {}, {share:.0}% of all. The median is {median}.", bytes(size))
+            + &key.unwrap_or_default(),
+        advice: "Combine a very common key, or split it in several.",
     })
 }
 

@@ -125,6 +125,8 @@ pub struct Partitions {
     pub group: usize,
     /// The number and bytes of the largest reducer in each group.
     pub largest: Vec<(usize, u64)>,
+    /// If the largest reducer is skewed, its key with the most values, as a quoted excerpt, and their number.
+    pub hottest_key: Option<(String, u64)>,
 }
 
 /// The stages of a pipeline that have one name: a single stage, or the rounds of a loop.
@@ -156,7 +158,7 @@ pub struct Setting {
 
 impl JobRecord {
     /// The version that this release writes, and the newest that it reads.
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 2;
 
     /// The microseconds from the job's submission to its end, or to this record if it had not ended.
     pub fn micros(&self) -> u64 {

@@ -22,7 +22,7 @@ const ERROR_BYTES: usize = 4000;
 pub(super) fn record(status: &JobStatus, report: &JobReport, secrets: &Secrets) -> JobRecord {
     let now = now_micros();
     let counters = counters(&report.counters);
-    JobRecord {
+    let mut record = JobRecord {
         version: JobRecord::VERSION,
         status: JobStatus {
             name: clip(secrets.job_name(&status.name), NAME_BYTES),
@@ -41,7 +41,16 @@ pub(super) fn record(status: &JobStatus, report: &JobReport, secrets: &Secrets) 
         stages: Vec::new(),
         settings: Vec::new(),
         settings_omitted: 0,
+    };
+    // A key is the user's data, so it is kept only where it explains something.
+    if let Some((reducer, _)) = record.skewed_reducer() {
+        let attempts = report.attempts.iter().filter(|attempt| attempt.id.task().index() as usize == reducer);
+        let hottest =
+            attempts.filter_map(|attempt| attempt.largest_group.as_ref()).max_by_key(|group| group.1);
+        record.partitions.hottest_key =
+            hottest.map(|(key, size)| (clip(secrets.scrub(key), NAME_BYTES), *size));
     }
+    record
 }
 
 /// The settings to keep, and how many others there are.
@@ -120,6 +129,7 @@ fn partitions(bytes: &[u64]) -> Partitions {
         median_bytes: sorted.get(sorted.len().saturating_sub(1) / 2).copied().unwrap_or(0),
         group,
         largest: largest.map(|(reducer, &bytes)| (reducer, bytes)).collect(),
+        hottest_key: None,
     }
 }
 

@@ -8,7 +8,7 @@ use crate::base::{AttemptReport, Phase, State, TaskType};
 const MAX_LANES: usize = 32;
 /// Shared equally by the lanes.
 const MAX_SPANS: usize = 2000;
-const PHASES: [Phase; 5] = [Phase::Map, Phase::Sort, Phase::Spill, Phase::Merge, Phase::Reduce];
+const PHASES: [Phase; 6] = [Phase::Setup, Phase::Map, Phase::Sort, Phase::Spill, Phase::Merge, Phase::Reduce];
 
 /// A span that costs no allocation, as there may be very many.
 struct Piece<'a> {

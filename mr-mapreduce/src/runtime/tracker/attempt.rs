@@ -68,7 +68,7 @@ impl Attempt {
         let state = self.live.state.lock().clone();
         report.current = self.assignment.attempt_id(state.current);
         (report.counters, report.status, report.progress) = (state.counters, state.status, state.progress);
-        report.phases = state.phases;
+        (report.phases, report.largest_group) = (state.phases, state.largest_group);
         state.current
     }
 }

@@ -55,6 +55,7 @@ pub(crate) fn serve() -> Result<()> {
     let state = live.state.lock().clone();
     (report.current, report.ended) = (assignment.attempt_id(state.current), Some(now_micros()));
     (report.counters, report.status, report.phases) = (state.counters, state.status, state.phases);
+    report.largest_group = state.largest_group;
     match outcome {
         Ok(wrote) => {
             let mut uplink = uplink.into_inner();

@@ -53,6 +53,7 @@ pub(super) fn timeline(job: &JobRecord) -> Markup {
 
 fn describe(phase: Phase) -> (&'static str, &'static str) {
     match phase {
+        Phase::Setup => ("Set up", "in the mapper's or reducer's setup"),
         Phase::Map => ("Read and map", "running the mapper"),
         Phase::Sort => ("Sort", "ordering and combining its output"),
         Phase::Spill => ("Spill", "writing sorted runs to disk"),
