@@ -25,6 +25,7 @@ mod partition;
 mod pipeline;
 mod probe;
 mod regex;
+mod release_0_1;
 mod sandbox;
 mod serde_formats;
 mod testing;
