@@ -1,5 +1,7 @@
 //! A program's entry point.
 
+mod logger;
+
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -100,12 +102,20 @@ impl Application {
         self.run_with(|| Ok(exit_code(programs.run(arguments()?)?)))
     }
 
+    /// Prints the `log` crate's messages on standard error, down to the level in the variable `MR_LOG`, such as
+    /// `debug`. Running an application does this. Without the variable, or if there is a logger already, it does nothing.
+    pub fn start_logging() -> Result<()> {
+        logger::start()
+    }
+
     /// Runs a driver that reads the command line itself.
     pub fn run_with(self, driver: impl FnOnce() -> Result<ExitCode>) -> ExitCode {
         crate::base::machine::fit_allocator();
         register(self.jobs);
         let mode = std::env::args_os().nth(1).unwrap_or_default();
-        let result = shutdown::protect_tasks().and_then(|()| match mode.to_str() {
+        let result = Self::start_logging().and_then(|()| shutdown::protect_tasks()).and_then(|()| match mode
+            .to_str()
+        {
             Some(TASK_FLAG) => serve().map(|()| ExitCode::SUCCESS),
             #[cfg(feature = "yarn")]
             Some(crate::runtime::yarn::PROBE_FLAG) => Ok(ExitCode::SUCCESS),
