@@ -1,5 +1,7 @@
 //! File systems that a path's scheme can name, and how a program adds one.
 
+mod folder;
+
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
@@ -99,6 +101,9 @@ pub(super) fn connect(root: &Path, settings: &HashMap<String, String>) -> io::Re
     let registered = SCHEMES.read().get(scheme).copied();
     match (registered, scheme) {
         (Some(connect), _) => connect(root, settings),
+        (None, "hdfs") if let Some(path) = settings.get(folder::KEY) => {
+            Ok(Arc::new(folder::Folder::new(path)?))
+        }
         #[cfg(feature = "hdfs")]
         (None, "hdfs") => match root.authority() {
             Some(authority) => Ok(Arc::new(super::hdfs::Hdfs::new(authority, settings)?)),

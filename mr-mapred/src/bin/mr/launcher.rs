@@ -1,17 +1,16 @@
-//! `mr` under the name of one of Hadoop's commands, and `mr links`, which gives it those names.
+//! `mr` under the name of one of Hadoop's commands.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
-use mr_conf::Usage;
+use anyhow::{Context, Result, ensure};
 
-use crate::{HADOOP_VERSION, USAGE_ERROR, complain, job, print, streaming};
+use crate::{USAGE_ERROR, complain, job, links, print, streaming};
 
-const NAMES: [&str; 4] = ["hadoop", "hdfs", "mapred", "yarn"];
+pub(crate) const NAMES: [&str; 4] = ["hadoop", "hdfs", "mapred", "yarn"];
 
 /// The name of Hadoop's under which we were started, if any.
 fn alias() -> Option<&'static str> {
@@ -55,12 +54,17 @@ pub(crate) fn run_as_hadoop(command: &str, args: &[OsString]) -> Option<Result<E
         "job" if args.is_empty() || args.iter().any(is_job_command) => return None,
         "streaming" => streaming::run_with_log(args.to_vec()),
         _ => hand_to_hadoop().and_then(|()| {
-            if command == "classpath" {
-                return print("");
+            match (command, args) {
+                ("classpath", _) => return print(""),
+                // Scripts wait so for a NameNode that has just started.
+                ("dfsadmin", [flag, _]) if flag == "-safemode" && links::has_no_name_node()? => {
+                    return print("Safe mode is OFF");
+                }
+                _ => {}
             }
             let flag = args.first().filter(|_| command == "job").map(|flag| format!(" {}", flag.display()));
             complain(format_args!(
-                "`{name} {command}{}` needs Hadoop itself, which is not on PATH: this {name} is a link to mr",
+                "`{name} {command}{}` needs Hadoop itself, on PATH and with its own HADOOP_CONF_DIR: this {name} is a link to mr",
                 flag.unwrap_or_default()
             ));
             Ok(USAGE_ERROR.into())
@@ -75,59 +79,22 @@ pub(crate) fn hand_to_hadoop() -> Result<()> {
     let mut candidates = env::split_paths(&folders).map(|folder| folder.join(name));
     let Some(real) = candidates.find(|path| path.is_file() && !is_mr(path)) else { return Ok(()) };
     let mut hadoop = Command::new(&real);
-    if env::var_os("HADOOP_HOME").is_some_and(|home| is_mr(&Path::new(&home).join("bin").join(name))) {
+    if let Some(home) = env::var_os("HADOOP_HOME").map(PathBuf::from)
+        && is_mr(&home.join("bin").join(name))
+    {
+        // Hadoop would look for its jars there, and for HDFS where there is only our folder.
+        let has_our_settings =
+            env::var_os("HADOOP_CONF_DIR").is_some_and(|folder| Path::new(&folder).starts_with(&home));
+        if has_our_settings {
+            return Ok(());
+        }
         hadoop.env_remove("HADOOP_HOME");
     }
     Err(hadoop.args(env::args_os().skip(1)).exec()).with_context(|| format!("cannot run {}", real.display()))
 }
 
 /// Whether `path` is this program or a link to any `mr`. Two that took each other for Hadoop would never end.
-fn is_mr(path: &Path) -> bool {
+pub(crate) fn is_mr(path: &Path) -> bool {
     let Ok(real) = path.canonicalize() else { return false };
     real.file_name() == Some(OsStr::new("mr")) || env::current_exe().is_ok_and(|own| own == real)
-}
-
-/// Lays a folder out as scripts expect `$HADOOP_HOME` to be.
-pub(crate) fn links(args: Vec<OsString>) -> Result<ExitCode> {
-    const USAGE: &str = "mr links FOLDER\n\n\
-        Makes FOLDER/bin/hadoop, hdfs, mapred and yarn, which are links to mr, and prints the\n\
-        shell commands that make scripts use them: eval \"$(mr links ~/hadoop)\"";
-    let home = match &args[..] {
-        [flag] if flag == "--help" || flag == "-h" => return print(format_args!("Usage: {USAGE}")),
-        [folder] if !folder.is_empty() && !folder.as_encoded_bytes().starts_with(b"-") => {
-            std::path::absolute(folder)?
-        }
-        _ => bail!(Usage::new("give one folder", USAGE)),
-    };
-    let quoted = home.to_str().context("the folder's name is not UTF-8")?.replace('\'', r"'\''");
-    let links = NAMES.map(|name| home.join("bin").join(name));
-    for link in &links {
-        let is_ours = fs::read_link(link).is_ok_and(|target| target.ends_with("mr")) || is_mr(link);
-        ensure!(
-            is_ours || link.symlink_metadata().is_err(),
-            "{} exists, and is no link to mr",
-            link.display()
-        );
-    }
-    let make = || {
-        fs::create_dir_all(home.join("bin"))?;
-        for link in &links {
-            if link.is_symlink() {
-                fs::remove_file(link)?;
-            }
-            std::os::unix::fs::symlink(env::current_exe()?, link)?;
-        }
-        // Scripts and mrjob search for these jars. Only their names matter.
-        for (folder, jar) in [("tools/lib", "hadoop-streaming"), ("mapreduce", "hadoop-mapreduce-examples")] {
-            let folder = home.join("share/hadoop").join(folder);
-            fs::create_dir_all(&folder)?;
-            fs::File::options()
-                .create(true)
-                .append(true)
-                .open(folder.join(format!("{jar}-{HADOOP_VERSION}.jar")))?;
-        }
-        std::io::Result::Ok(())
-    };
-    make().with_context(|| format!("cannot fill {}", home.display()))?;
-    print(format_args!("export HADOOP_HOME='{quoted}'\nexport PATH=\"$HADOOP_HOME/bin:$PATH\""))
 }

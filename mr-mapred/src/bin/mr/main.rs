@@ -7,6 +7,7 @@ mod fs;
 mod jar;
 mod job;
 mod launcher;
+mod links;
 mod monitor;
 mod streaming;
 mod typed_bytes;
@@ -83,7 +84,7 @@ const COMMANDS: &[Command] = &[
         name: "links",
         summary: "Make hadoop, hdfs, mapred and yarn commands that run mr",
         examples: &["eval \"$(mr links ~/hadoop)\""],
-        run: launcher::links,
+        run: links::run,
     },
     Command {
         name: "completions",
@@ -100,7 +101,7 @@ const COMMANDS: &[Command] = &[
 ];
 
 fn main() -> ExitCode {
-    let args = match launcher::arguments() {
+    let args = match Application::start_logging().and_then(|()| launcher::arguments()) {
         Ok(args) => args,
         Err(error) => return exit_code(error),
     };
@@ -168,7 +169,7 @@ fn help() -> String {
     for example in COMMANDS.iter().flat_map(|command| command.examples) {
         text += &format!("  {example}\n");
     }
-    text + "\nSettings come from $HADOOP_CONF_DIR, -conf FILE and -D KEY=VALUE.\n\
+    text + "\nSettings come from $HADOOP_CONF_DIR, -conf FILE and -D KEY=VALUE. MR_LOG=debug prints the log.\n\
             `mr COMMAND --help` says more."
 }
 

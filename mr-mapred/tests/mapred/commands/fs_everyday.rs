@@ -76,3 +76,19 @@ fn expunge_deletes_only_expired_checkpoints() {
     folder.ok("fs -expunge -immediate");
     assert_eq!(folder.names(".Trash"), ["mine"]);
 }
+
+/// Linux has a disk of its own for shared memory.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_move_to_another_disk_is_whole_or_not_at_all() {
+    let (folder, other) = (Folder::new(), tempfile::tempdir_in("/dev/shm").unwrap());
+    let target = other.path().join("moved");
+    folder.set_mode("in/a", 0o750);
+    std::os::unix::fs::symlink("gone", folder.path("in/broken")).unwrap();
+    assert_eq!(folder.run(&format!("fs -mv in {}", target.display())).0, 1);
+    assert_eq!((other.path().read_dir().unwrap().count(), folder.read("in/a")), (0, "one\n".into()));
+    folder.ok("fs -rm in/broken");
+    folder.ok(&format!("fs -mv in {}", target.display()));
+    assert_eq!(folder.ok(&format!("fs -stat %a,%b {}/a", target.display())), "750,4\n");
+    assert!(folder.names("").is_empty());
+}

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::Folder;
 
-const LINKED: &str = "eval \"$($MR links \"it's here\")\"\n";
+const LINKED: &str = "eval \"$($MR links --local \"it's here\")\"\n";
 
 fn write_jar(folder: &Folder, name: &str, manifest: &str) {
     let mut jar = zip::ZipWriter::new(std::fs::File::create(folder.path(name)).unwrap());
@@ -32,6 +32,37 @@ fn a_driver_script_runs_through_the_links() {
         (0, "Hadoop 3.5.0 compatible\none/part-00000\none/part-00001\n\teno\n2\n"),
         "{err}"
     );
+}
+
+#[test]
+fn by_default_hdfs_is_a_folder_apart_from_the_users_files() {
+    let folder = Folder::new();
+    let driver = r#"
+        eval "$($MR links hadoop)"
+        export USER=ann
+        hdfs dfsadmin -safemode wait
+        hdfs dfs -rm -r -f in /output
+        hdfs dfs -put in
+        hadoop jar hadoop-streaming.jar -files hdfs://master:9000/user/ann/in/a#side -input in/b -output /output \
+            -mapper "sh -c 'cat side; echo \$map_input_file'" -reducer NONE
+        hdfs dfs -mv hdfs://master:9000/output hdfs:///../../moved
+        hdfs dfs -cat '/moved/part*'
+        hdfs dfs -rm -r in
+        hdfs dfs -ls -C /"#;
+    let (code, out, err) = folder.script(driver);
+    let printed = "Safe mode is OFF\none\t\nhdfs://localhost/user/ann/in/b\t\nDeleted in\n/moved\n/user\n";
+    assert_eq!((code, &*out), (0, printed), "{err}");
+    assert_eq!([folder.names("in/sub"), folder.names("hadoop/hdfs")], [vec!["c"], vec!["moved", "user"]]);
+}
+
+#[test]
+fn a_variable_turns_the_log_on() {
+    let folder = Folder::new();
+    // The complaint about the second name first flushes the report of the first, which fails.
+    let script = |level| format!("touch x; MR_LOG={level} $MR fs -rm x none >/dev/full");
+    assert!(folder.script(&script("debug")).2.contains("DEBUG mr::fs::shell: cannot print a report"));
+    assert!(!folder.script(&script("warn")).2.contains("DEBUG"));
+    assert!(folder.script(&script("loud")).2.contains("MR_LOG is \"loud\", not off, error"));
 }
 
 #[test]

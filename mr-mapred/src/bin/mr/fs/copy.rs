@@ -34,9 +34,7 @@ pub(super) fn move_from_local(shell: &mut Shell, args: &[OsString]) -> Result<()
         if source.status.is_dir && target.status.is_some() {
             return Err(fault(&target.shown, EXISTS));
         }
-        let failures = shell.failures;
-        copy(shell, source, target)?;
-        if shell.failures == failures {
+        if copy_all(shell, source, target)? {
             shell.fs.delete(&source.status.path, true)?;
         }
         Ok(())
@@ -89,6 +87,13 @@ fn transfer(shell: &mut Shell, sources: Vec<Item>, destination: &Target, action:
         }
         action(shell, &source, &target)
     })
+}
+
+/// Copies, and says whether nothing was left out.
+fn copy_all(shell: &mut Shell, source: &Item, target: &Target) -> Result<bool> {
+    let failures = shell.failures;
+    shell.attempt(|shell| copy(shell, source, target))?;
+    Ok(shell.failures == failures)
 }
 
 fn copy(shell: &mut Shell, source: &Item, target: &Target) -> Result<()> {
@@ -165,9 +170,25 @@ fn rename(shell: &mut Shell, source: &Item, target: &Target) -> Result<()> {
     }
     match shell.fs.rename(&source.status.path, &target.path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(fault(&target.shown, EXISTS)),
-        Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-            Err(fault(&source.shown, "Is on another disk than the target; use -cp -p, then -rm"))
-        }
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => move_between_disks(shell, source, target),
         result => Ok(result.map(|()| drop_stale_checksums(&shell.fs, &target.path))?),
     }
+}
+
+/// The target appears whole, as after a rename, since workflows take its existence to mean that it is done.
+fn move_between_disks(shell: &mut Shell, source: &Item, target: &Target) -> Result<()> {
+    if target.status.is_some() {
+        return Err(fault(&target.shown, EXISTS));
+    }
+    let partial = Target { path: whole_file::hidden_beside(&target.path), ..target.clone() };
+    shell.flags.insert("-p", String::new());
+    if copy_all(shell, source, &partial)? {
+        shell.fs.rename(&partial.path, &target.path)?;
+        shell.fs.sync_dir(&target.path.join(".."))?;
+        drop_stale_checksums(&shell.fs, &target.path);
+        shell.fs.delete(&source.status.path, true)?;
+    } else if shell.fs.exists(&partial.path)? {
+        shell.fs.delete(&partial.path, true)?;
+    }
+    Ok(())
 }

@@ -38,7 +38,7 @@ impl Display for Mistake {
 /// One run of one command.
 pub(super) struct Shell {
     name: String,
-    flags: Flags,
+    pub(super) flags: Flags,
     pub(super) conf: Configuration,
     pub(super) fs: FileSystems,
     pub(super) accounts: UsersCache,

@@ -39,7 +39,7 @@ pub(crate) fn write(
         target = real(&target);
     }
 
-    let partial = target.join(format!("../.{:016x}._COPYING_", RandomState::new().hash_one(&target)));
+    let partial = hidden_beside(&target);
     watch_signals(fs)?;
     let at_first = if old.is_some() { 0o600 } else { allowed & 0o666 };
     let mut file = fs.create_with(UNFINISHED.lock().insert(partial.clone()), at_first)?;
@@ -58,6 +58,11 @@ pub(crate) fn write(
     }
     *UNFINISHED.lock() = None;
     result
+}
+
+/// A name that nothing has, in the directory of `target`.
+pub(super) fn hidden_beside(target: &Path) -> Path {
+    target.join(format!("../.{:016x}._COPYING_", RandomState::new().hash_one(target)))
 }
 
 fn discard(fs: &FileSystems, partial: &Path) {
