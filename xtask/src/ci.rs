@@ -32,8 +32,15 @@ const HEAVY: [&str; 8] =
     ["maud", "tiny_http", "hadoop-native", "hdfs-native", "prost", "tokio", "jiff", "uzers"];
 const PYTEST: &str = "pytest==9.2.0";
 /// The linters, and every package that `xtask/python` imports: mypy reads their types.
-const PYTHON_PACKAGES: &[&str] =
-    &["ruff==0.17.8", "mypy==2.5.0", bench::DUCKDB, bench::POLARS, crate::page::PLAYWRIGHT, PYTEST];
+const PYTHON_PACKAGES: &[&str] = &[
+    "ruff==0.17.8",
+    "mypy==2.5.0",
+    bench::DUCKDB,
+    bench::POLARS,
+    crate::page::PLAYWRIGHT,
+    crate::conform::luigi::LUIGI,
+    PYTEST,
+];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     run_steps(STEPS, args)

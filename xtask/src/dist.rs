@@ -1,13 +1,13 @@
-//! `cargo xtask dist`: an archive to unpack on a machine that has no Rust.
+//! `cargo xtask dist`: an archive and a Python wheel, for a machine that has no Rust.
 
 use std::env::consts::{ARCH, OS};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{build, shell};
+use crate::{build, python, shell};
 
 const PROGRAMS: [&str; 2] = ["mr", "mr-examples"];
 
@@ -48,8 +48,39 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     }
     let archive = dist.join(format!("{name}.tar.gz"));
     shell::run(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(&dist).arg(&name))?;
-    println!("{}", archive.display());
+    println!("{}\n{}", archive.display(), wheel(&binaries, &dist)?.display());
     Ok(())
+}
+
+/// Packs the programs in `binaries` into a wheel in `folder`. It holds no Python, so any version can install it.
+pub(crate) fn wheel(binaries: &Path, folder: &Path) -> Result<PathBuf> {
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    let python = python::interpreter(&["wheel==0.45.1"])?;
+    let platform = shell::output(
+        Command::new(&python).args(["-c", "import sysconfig; print(sysconfig.get_platform())"]),
+    )?;
+    let (name, tag) =
+        (format!("mr_mapred-{VERSION}"), format!("py3-none-{}", platform.trim().replace(['-', '.'], "_")));
+    let tree = tempfile::tempdir()?;
+    let [scripts, info] =
+        ["data/scripts", "dist-info"].map(|part| tree.path().join(format!("{name}.{part}")));
+    fs::create_dir_all(&scripts)?;
+    PROGRAMS.iter().try_for_each(|program| copy(binaries, &scripts, program))?;
+    let metadata = format!(
+        "Metadata-Version: 2.1\nName: mr-mapred\nVersion: {VERSION}\nLicense: {}\n\
+         Summary: The mr and mr-examples commands: Hadoop MapReduce without the JVM\n",
+        env!("CARGO_PKG_LICENSE")
+    );
+    shell::write(&info.join("METADATA"), metadata)?;
+    shell::write(
+        &info.join("WHEEL"),
+        format!("Wheel-Version: 1.0\nGenerator: xtask\nRoot-Is-Purelib: false\nTag: {tag}\n"),
+    )?;
+    copy(shell::root(), &info, "LICENSE")?;
+    shell::output(
+        Command::new(&python).args(["-m", "wheel", "pack", "--dest-dir"]).arg(folder).arg(tree.path()),
+    )?;
+    Ok(folder.join(format!("{name}-{tag}.whl")))
 }
 
 fn copy(from: &Path, to: &Path, name: impl AsRef<Path>) -> Result<()> {

@@ -11,7 +11,8 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let (program, args) = args.split_first().context(usage)?;
     let scratch = tempfile::tempdir()?;
     let output = scratch.path().join("out");
-    let mut command = shell::cargo("run --package mr-examples --");
+    // The sample is local text, so a newcomer need not wait for HDFS, YARN or the table formats to compile.
+    let mut command = shell::cargo("run --package mr-examples --no-default-features --");
     shell::run(command.args([program, SAMPLE]).arg(&output).args(args))?;
     for part in shell::list(&output)? {
         let name = part.strip_prefix(&output)?.to_string_lossy();

@@ -31,7 +31,7 @@ const COMMANDS: &[Row] = &[
         cluster::run,
     ),
     ("conform", "[SUITE...]: check our files and results against real Hadoop", conform::run),
-    ("dist", "Pack the commands and their shell completions into a tar.gz", dist::run),
+    ("dist", "Pack the commands into a tar.gz, with shell completions, and a Python wheel", dist::run),
     ("example", "NAME [ARG...]: run an example program on a small text and show the result", example::run),
     ("hadoop", "CLASS [ARG...]: run a Java main class on real Hadoop", hadoop::run),
     ("page", "Test the status page in headless Chromium and keep screenshots", page::run),

@@ -2,6 +2,8 @@
 
 mod examples;
 mod formats;
+mod fs;
+pub(crate) mod luigi;
 mod mrjob;
 mod results;
 mod streaming;
@@ -19,8 +21,10 @@ type Suite = (&'static str, fn(&Hadoop, &Path, &mut Report) -> Result<()>);
 const SUITES: &[Suite] = &[
     ("examples", examples::run),
     ("formats", formats::run),
+    ("fs", fs::run),
     ("streaming", streaming::run),
     ("mrjob", mrjob::run),
+    ("luigi", luigi::run),
 ];
 
 pub(crate) fn run(names: &[String]) -> Result<()> {

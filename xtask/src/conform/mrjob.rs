@@ -10,7 +10,7 @@ use super::Report;
 use super::results::{Printed, capture, compare};
 use super::streaming::build_mr;
 use crate::hadoop::Hadoop;
-use crate::{bench, python, shell};
+use crate::{bench, dist, python, shell};
 
 /// What a job exercises, its module and options, and the runner that gives the expected output.
 const JOBS: &[(&str, &str, &str)] = &[
@@ -48,7 +48,23 @@ pub(super) fn run(_: &Hadoop, folder: &Path, report: &mut Report) -> Result<()> 
         Err(error) => shows(&error.to_string(), &["Probable cause of failure", "Exception: BOOM"]),
     };
     report.check("mr_boom: the cause of a failure", failure);
+    report.check("the wheel, in a new virtual environment", run_from_wheel(&mr.with_file_name(""), folder));
     Ok(())
+}
+
+/// Gives mrjob no options of ours: it finds the command and the jar by `HADOOP_HOME`.
+fn run_from_wheel(binaries: &Path, folder: &Path) -> Result<()> {
+    const SCRIPT: &str = r#"
+        python3 -m venv clean
+        . clean/bin/activate
+        pip install --quiet --disable-pip-version-check "$@"
+        mr-examples wordcount in expected
+        eval "$(mr links hadoop)"
+        python -m mrjob.examples.mr_wc --no-conf -r hadoop in"#;
+    let mut bash = Command::new("bash");
+    bash.args(["-ec", SCRIPT, "bash"]).arg(dist::wheel(binaries, folder)?).args(bench::MRJOB);
+    let printed = capture(bash.current_dir(folder).env_remove("HADOOP_CONF_DIR"))?;
+    shows(&printed.stdout, &["\"lines\"\t600\n", "\"words\"\t3600\n"])
 }
 
 /// File names are cut to their last part, since each runner has its own copy of the input.

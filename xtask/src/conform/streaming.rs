@@ -86,8 +86,9 @@ pub(super) fn run(hadoop: &Hadoop, folder: &Path, report: &mut Report) -> Result
     Ok(())
 }
 
+/// The whole workspace is named so that dependencies get the features that they have in the tests.
 pub(super) fn build_mr() -> Result<PathBuf> {
-    shell::run(&mut shell::cargo("build --quiet --package mr-mapred"))?;
+    shell::run(&mut shell::cargo("build --quiet --workspace --bin mr --bin mr-examples"))?;
     Ok(shell::target_dir().join("debug/mr"))
 }
 
