@@ -20,8 +20,9 @@ use crate::base::permanent;
 /// unless `(?U)` is on. Unicode blocks (`\p{InGreek}`), `\G`, `\X`, `\N{…}` and a repeated
 /// look-around are refused.
 ///
-/// Matching takes linear time unless the pattern has look-around, back references, atomic groups or
+/// One match takes linear time unless the pattern has look-around, back references, atomic groups or
 /// possessive quantifiers, or has `$`, `\Z` or `(?m)^` and meets a value that holds a line end.
+/// All of a value's matches can take quadratic time, as `.*ERROR|\d+` looks to its end for each number.
 /// Bytes that are not UTF-8 match as U+FFFD and are emitted unchanged.
 ///
 /// ```
