@@ -6,6 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::sync::Arc;
 
 /// An optional scheme and authority, then a path of bytes.
 ///
@@ -22,7 +23,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// assert_eq!(Path::new("file:///a/b").to_string(), "file:/a/b");
 /// ```
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Path {
+pub struct Path(Arc<Parts>);
+
+/// Shared, as each of a file's splits holds its path.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Parts {
     scheme: Option<Box<str>>,
     authority: Option<Box<str>>,
     path: Vec<u8>,
@@ -33,7 +38,7 @@ impl Path {
     pub fn new(text: impl AsRef<OsStr>) -> Self {
         let text = text.as_ref().as_bytes();
         let Some((scheme, mut rest)) = split_scheme(text) else {
-            return Self { scheme: None, authority: None, path: normalize(text) };
+            return Self(Arc::new(Parts { scheme: None, authority: None, path: normalize(text) }));
         };
         let mut authority = None;
         if let Some(after) = rest.strip_prefix(b"//") {
@@ -42,7 +47,7 @@ impl Path {
             rest = if path.is_empty() { b"/" } else { path };
         }
         let scheme = Some(scheme.to_str_lossy().to_ascii_lowercase().into());
-        Self { scheme, authority, path: normalize(rest) }
+        Self(Arc::new(Parts { scheme, authority, path: normalize(rest) }))
     }
 
     /// The path of `child` below this one. `child` is never read as a URI; if it starts with a
@@ -53,44 +58,44 @@ impl Path {
 
     /// The directory holding this path: `.` for a bare name, `None` for the root and for `.`.
     pub fn parent(&self) -> Option<Self> {
-        (!matches!(&self.path[..], b"" | b"." | b"/")).then(|| self.join(".."))
+        (!matches!(&self.0.path[..], b"" | b"." | b"/")).then(|| self.join(".."))
     }
 
     /// The last component, which is empty for the root.
     pub fn name(&self) -> &OsStr {
-        OsStr::from_bytes(&self.path[self.path.rfind_byte(b'/').map_or(0, |slash| slash + 1)..])
+        OsStr::from_bytes(&self.0.path[self.0.path.rfind_byte(b'/').map_or(0, |slash| slash + 1)..])
     }
 
     /// The scheme in lower case, such as `file` or `hdfs`.
     pub fn scheme(&self) -> Option<&str> {
-        self.scheme.as_deref()
+        self.0.scheme.as_deref()
     }
 
     /// The host and port, or name service.
     pub fn authority(&self) -> Option<&str> {
-        self.authority.as_deref()
+        self.0.authority.as_deref()
     }
 
     /// The path without its scheme and authority.
     pub fn path(&self) -> &OsStr {
-        OsStr::from_bytes(&self.path)
+        OsStr::from_bytes(&self.0.path)
     }
 
     /// Whether the path starts at the root.
     pub fn is_absolute(&self) -> bool {
-        self.path.starts_with(b"/")
+        self.0.path.starts_with(b"/")
     }
 
     /// Whether this is `base` or lies below it, on the same file system.
     pub fn starts_with(&self, base: &Self) -> bool {
-        (&self.scheme, &self.authority) == (&base.scheme, &base.authority)
+        (&self.0.scheme, &self.0.authority) == (&base.0.scheme, &base.0.authority)
             && self.as_std().starts_with(base.as_std())
     }
 
     /// The operating system's path, if the scheme is `file` or absent. Qualify a user's path
     /// first, since no scheme means the default file system.
     pub fn to_local(&self) -> Option<&std::path::Path> {
-        let local = matches!(self.scheme(), None | Some("file")) && self.authority.is_none();
+        let local = matches!(self.scheme(), None | Some("file")) && self.0.authority.is_none();
         local.then(|| self.as_std())
     }
 
@@ -99,11 +104,11 @@ impl Path {
         let mut text = match (self.scheme(), self.authority()) {
             (Some(scheme), Some(authority)) => format!("{scheme}://{authority}"),
             (Some(scheme), None) => format!("{scheme}:"),
-            (None, _) if split_scheme(&self.path).is_some() => "./".to_owned(),
+            (None, _) if split_scheme(&self.0.path).is_some() => "./".to_owned(),
             (None, _) => String::new(),
         }
         .into_bytes();
-        text.extend_from_slice(&self.path);
+        text.extend_from_slice(&self.0.path);
         OsString::from_vec(text)
     }
 
@@ -150,7 +155,7 @@ impl Path {
 
     /// Stops an unset shell variable from meaning the working directory.
     pub(super) fn non_empty(&self) -> std::io::Result<&Self> {
-        if self.path.is_empty() { Err(super::invalid("the path is empty".into())) } else { Ok(self) }
+        if self.0.path.is_empty() { Err(super::invalid("the path is empty".into())) } else { Ok(self) }
     }
 
     fn as_std(&self) -> &std::path::Path {
@@ -158,7 +163,7 @@ impl Path {
     }
 
     fn with_path(&self, path: Vec<u8>) -> Self {
-        Self { scheme: self.scheme.clone(), authority: self.authority.clone(), path }
+        Self(Arc::new(Parts { scheme: self.0.scheme.clone(), authority: self.0.authority.clone(), path }))
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FileStatus, Path};
 use crate::error::{at, invalid};
+use std::sync::Arc;
 
 /// One state of a file's contents. Replacing the file, or writing to it, gives it another.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -16,7 +17,7 @@ pub struct Version {
     /// The length in bytes.
     pub len: u64,
     /// The file's [`tag`](FileStatus::tag) or, if it has none, the time of its last change.
-    pub tag: String,
+    pub tag: Arc<str>,
 }
 
 /// A range of bytes in one version of a file.
@@ -34,7 +35,7 @@ impl FileStatus {
     /// The version that this describes, for [`open_version`](super::FileSystem::open_version).
     pub fn version(&self) -> Version {
         let time = || self.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos().to_string();
-        Version { len: self.len, tag: self.tag.clone().unwrap_or_else(time) }
+        Version { len: self.len, tag: self.tag.clone().unwrap_or_else(time).into() }
     }
 }
 

@@ -11,6 +11,8 @@ use crate::base::{excerpt, permanent};
 
 /// What [`Context::write`](crate::Context::write) accepts for a `T`: a `T`, a `&T`, or its plain
 /// contents, such as `&str` or `&[u8]` for `Text` and `i64` for `LongWritable`.
+///
+/// In a tuple, `&str` stands for `String` or `Text`, and `&[u8]` for `Text`, so a composite key allocates nothing.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be written as `{T}`",
     label = "this stage's output type here is `{T}`",
@@ -20,8 +22,8 @@ pub trait Datum<T> {
     /// The value as a `T`, built in `scratch` if it is not one already. It fails if a `T` cannot hold it.
     fn resolve<'a>(&'a self, scratch: &'a mut T) -> Result<&'a T>;
 
-    /// The `T`'s sort key and serialized length, if they are at hand without building it.
-    #[doc(hidden)]
+    /// The `T`'s [sort key](mr_io::WritableComparable::sort_key) and [serialized length](Writable::wire_len), if they
+    /// are known without building it. A fold then hashes the key where it lies.
     #[inline(always)]
     fn bare_key(&self) -> Option<(&[u8], usize)> {
         None

@@ -1,5 +1,6 @@
 //! What a job's own code implements and calls.
 
+mod borrowed_parts;
 mod boxed;
 mod context;
 mod datum;

@@ -96,7 +96,7 @@ impl Assignment {
                     Split::expect_reads(job, splits.iter().map(Arc::as_ref), 1);
                 }
                 let share = |split: &Arc<Split>| {
-                    split.length().saturating_mul(split.of_job.unwrap_or(1) as u64) / splits.len() as u64
+                    split.length().saturating_mul(split.of_job.unwrap_or(1).into()) / splits.len() as u64
                 };
                 let input_bytes = splits.iter().map(share).fold(0, u64::saturating_add);
                 let runs = plan.map(&mut (0..splits.len()).map(start), input_bytes, self.buckets)?;

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::files::View;
 use super::{FileSplit, JobContext};
+use std::any::TypeId;
+use std::borrow::Cow;
 
 /// The part of the input that one map task reads. It is serialized to reach the task.
 pub trait InputSplit: Serialize + DeserializeOwned + 'static {
@@ -36,28 +38,36 @@ pub trait InputSplit: Serialize + DeserializeOwned + 'static {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Split {
     length: u64,
-    locations: Vec<String>,
     file: Option<FileSplit>,
+    /// `None` if it is just a [`FileSplit`], of which a job may have millions.
+    other: Option<Box<Other>>,
+    extents: Box<[Extent]>,
+    /// How many splits its job has, once that is known.
+    pub(crate) of_job: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Other {
     json: String,
+    locations: Vec<String>,
     /// Needed only until the job's splits are all listed, when they become `extents`.
     #[serde(skip)]
     files: Vec<FileSplit>,
-    extents: Vec<Extent>,
-    /// How many splits its job has, once that is known.
-    pub(crate) of_job: Option<usize>,
 }
 
 impl Split {
     /// Hides the type of `split`.
-    pub fn new(split: &impl InputSplit) -> Result<Self> {
-        let json = serde_json::to_string(split).context("cannot serialize an input split")?;
+    pub fn new<S: InputSplit>(split: &S) -> Result<Self> {
+        let other = || {
+            let json = serde_json::to_string(split).context("cannot serialize an input split")?;
+            anyhow::Ok(Box::new(Other { json, locations: split.locations(), files: split.files().to_vec() }))
+        };
+        let other = (TypeId::of::<S>() != TypeId::of::<FileSplit>()).then(other).transpose()?;
         Ok(Self {
             length: split.length(),
-            locations: split.locations(),
             file: split.file().cloned(),
-            json,
-            files: split.files().to_vec(),
-            extents: Vec::new(),
+            other,
+            extents: Box::default(),
             of_job: None,
         })
     }
@@ -71,8 +81,8 @@ impl Split {
         let typed = cut(&job.with_fs(Arc::clone(&view) as _))?;
         let mut splits = Vec::with_capacity(typed.len());
         for split in &typed {
-            let mut hidden = Self { of_job: Some(typed.len()), ..Self::new(split)? };
-            for file in std::mem::take(&mut hidden.files) {
+            let mut extents = Vec::with_capacity(split.files().len());
+            for file in split.files() {
                 let version = match view.version(&file.path) {
                     Some(version) => version,
                     None => match view.status(&file.path) {
@@ -82,9 +92,13 @@ impl Split {
                         _ => continue,
                     },
                 };
-                hidden.extents.push(Extent { path: file.path.clone(), version, range: file.range() });
+                extents.push(Extent { path: file.path.clone(), version, range: file.range() });
             }
-            splits.push(hidden);
+            splits.push(Self {
+                extents: extents.into(),
+                of_job: Some(typed.len().try_into()?),
+                ..Self::new(split)?
+            });
         }
         Self::expect_reads(job, &splits, job.settings().slots);
         Ok(splits)
@@ -106,8 +120,15 @@ impl Split {
 
     /// The split as its format made it.
     pub fn decode<S: InputSplit>(&self) -> Result<S> {
-        serde_json::from_str(&self.json)
+        serde_json::from_str(&self.json())
             .with_context(|| format!("the split is no {}", std::any::type_name::<S>()))
+    }
+
+    fn json(&self) -> Cow<'_, str> {
+        match &self.other {
+            Some(other) => Cow::from(&other.json),
+            None => serde_json::json!(self.file).to_string().into(),
+        }
     }
 
     /// See [`InputSplit::length`].
@@ -127,7 +148,7 @@ impl InputSplit for Split {
     }
 
     fn locations(&self) -> Vec<String> {
-        self.locations.clone()
+        self.other.as_ref().map(|other| other.locations.clone()).unwrap_or_default()
     }
 
     fn file(&self) -> Option<&FileSplit> {
@@ -135,7 +156,7 @@ impl InputSplit for Split {
     }
 
     fn files(&self) -> &[FileSplit] {
-        &self.files
+        self.other.as_ref().map_or(self.file.as_slice(), |other| &other.files)
     }
 }
 
@@ -143,7 +164,7 @@ impl fmt::Display for Split {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.file {
             Some(file) => file.path.fmt(f),
-            None => write!(f, "split {:.200}", self.json),
+            None => write!(f, "split {:.200}", self.json()),
         }
     }
 }

@@ -57,7 +57,7 @@ impl Reader {
     fn check_version(&self) -> io::Result<()> {
         let Some(version) = &self.version else { return Ok(()) };
         let now = self.file.metadata().map_err(|error| named(&self.path, error))?;
-        if now.len() == version.len && tag(&now) == version.tag {
+        if now.len() == version.len && tag(&now) == *version.tag {
             Ok(())
         } else {
             Err(version.outdated(&self.path))

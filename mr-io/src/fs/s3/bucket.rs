@@ -106,7 +106,7 @@ impl Bucket {
     pub(super) async fn get(&self, path: &Path, version: &Version, range: Range<u64>) -> io::Result<Bytes> {
         let (key, _connection) = (key(path)?, self.downloads.acquire().await);
         let options = GetOptions {
-            if_match: Some(version.tag.clone()),
+            if_match: Some(version.tag.to_string()),
             range: Some(range.clone().into()),
             ..GetOptions::default()
         };
@@ -114,7 +114,7 @@ impl Bucket {
             let found = self.store.get_opts(&key, options).await?;
             // Not every store heeds the condition.
             let is_same = found.meta.size == version.len
-                && found.meta.e_tag.as_deref().map(quoted).as_ref() == Some(&version.tag);
+                && found.meta.e_tag.as_deref().map(quoted).as_deref() == Some(&*version.tag);
             if is_same { found.bytes().await.map(Some) } else { Ok(None) }
         };
         match bytes.await.map_err(convert) {
