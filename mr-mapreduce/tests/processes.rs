@@ -1,8 +1,10 @@
 //! Tasks in child processes. This binary is its own task process, so it has a `main` of its own.
 
-#[expect(dead_code, reason = "shared with the other test binary")]
 #[path = "mapreduce/sandbox.rs"]
 mod sandbox;
+
+#[path = "../../mr-examples/examples/custom_parts/outside.rs"]
+mod outside;
 
 use std::fs::File;
 use std::process::{Command, ExitCode};
@@ -169,13 +171,38 @@ fn a_record_that_crashes_its_process_can_be_skipped() -> Result<()> {
     Ok(())
 }
 
+fn fields(conf: &Configuration) -> Result<Job> {
+    let stages = Job::builder(conf, "fields").input(outside::Fields).mapper(Digits { fault: String::new() });
+    stages.reducer(Sum).output(TextOutputFormat).build()
+}
+
+fn another_crate_can_add_a_scheme_a_format_and_settings() -> Result<()> {
+    let expected = run(&[("mapreduce.job.reduces", "1")])?.0;
+    for isolation in ["thread", "process"] {
+        let mut sandbox = Sandbox::new();
+        sandbox.write("numbers", (0..ROWS).map(|number| format!("{number};")).collect::<String>());
+        sandbox.conf.set("shelf.top.folder", sandbox.path("").display());
+        sandbox.conf.set("fields.end", b';');
+        sandbox.conf.set("mr.task.isolation", isolation);
+        sandbox.conf.set("mapreduce.input.fileinputformat.split.maxsize", 7000);
+        set_input_path(&mut sandbox.conf, "shelf://top/in");
+        set_output_path(&mut sandbox.conf, "shelf://top/out");
+        let counters = Job::from_fn(fields, &sandbox.conf)?.wait_for_completion(false)?.counters;
+        assert_eq!((sandbox.parts(), sandbox.litter()), (expected.clone(), vec!["out".to_owned()]));
+        let ran_here = counters.value(("Processes", std::process::id().to_string())) > 0;
+        assert_eq!(ran_here, isolation == "thread");
+    }
+    Ok(())
+}
+
 fn main() -> ExitCode {
+    mr_mapreduce::io::fs::register_scheme("shelf", outside::Shelf::connect);
     macro_rules! trials {
         ($($test:ident),* $(,)?) => {
             vec![$(libtest_mimic::Trial::test(stringify!($test), || Ok($test()?))),*]
         };
     }
-    Application::new().job(digits).run_with(|| {
+    Application::new().job(digits).job(fields).run_with(|| {
         let no_core_files = rustix::process::Rlimit { current: Some(0), maximum: Some(0) };
         rustix::process::setrlimit(rustix::process::Resource::Core, no_core_files)?;
         let tests = trials![
@@ -184,6 +211,7 @@ fn main() -> ExitCode {
             a_crash_or_a_hang_costs_one_attempt,
             what_a_task_process_started_ends_with_it,
             random_kills_change_nothing,
+            another_crate_can_add_a_scheme_a_format_and_settings,
             a_record_that_crashes_its_process_can_be_skipped,
         ];
         Ok(libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code())

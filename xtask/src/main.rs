@@ -12,6 +12,7 @@ mod hadoop;
 mod manual;
 mod page;
 mod python;
+mod s3;
 mod shell;
 
 use std::process::ExitCode;
@@ -36,6 +37,7 @@ const COMMANDS: &[Row] = &[
     ("hadoop", "CLASS [ARG...]: run a Java main class on real Hadoop", hadoop::run),
     ("page", "Test the status page in headless Chromium and keep screenshots", page::run),
     ("python", "[PACKAGE==VERSION...]: print the path of a Python that has these packages", python::run),
+    ("s3", "up | env | down | test | speed: an S3 server on loopback, and what is tested on it", s3::run),
 ];
 
 fn main() -> ExitCode {

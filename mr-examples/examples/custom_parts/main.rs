@@ -1,10 +1,16 @@
-//! A job with its own comparator, extra outputs, side archive and committer, for `cargo xtask cluster test`.
+//! A job with its own file system, formats, settings, comparator, extra outputs, side archive and
+//! committer, for `cargo xtask cluster test`.
 //!
 //! It lists the words of its input without regard to case, each with the offset of its line. Those that
 //! `lists/stop` in the cache names are set aside.
 
+mod outside;
+
 use mr_mapreduce::TaskAttemptId;
+use mr_mapreduce::io::fs::register_scheme;
+use mr_mapreduce::output::Receipt;
 use mr_mapreduce::prelude::*;
+use outside::{Fields, Shelf};
 
 #[derive(Clone)]
 struct Words {
@@ -65,10 +71,11 @@ impl OutputCommitter for Stamper {
         self.files.attempt_dir(attempt)
     }
 
-    fn commit_task(&mut self, attempt: &TaskAttemptId) -> Result<()> {
+    fn accept(&mut self, receipt: &Receipt) -> Result<()> {
+        let attempt = &receipt.attempt;
         let stamp = format!("_{}-{}", attempt.task_type(), attempt.task().index());
         self.job.fs().create(&self.attempt_dir(attempt).context("no folder")?.join(stamp))?.finish()?;
-        self.files.commit_task(attempt)
+        self.files.accept(receipt)
     }
 
     fn commit_job(&mut self) -> Result<()> {
@@ -83,7 +90,7 @@ impl OutputCommitter for Stamper {
 fn job(conf: &Configuration) -> Result<Job> {
     let words = Words { stop: Vec::new(), stopped: MultipleOutputs::new("stopped", TextOutputFormat)? };
     Job::builder(conf, "custom parts")
-        .input(TextInputFormat)
+        .input(Fields)
         .mapper(words)
         .sort_by(|a, b| a.iter().map(u8::to_ascii_lowercase).cmp(b.iter().map(u8::to_ascii_lowercase)))
         .output(Stamped)
@@ -94,11 +101,17 @@ fn drive(mut conf: Configuration, args: &[String]) -> Result<()> {
     let [input, output] = args else {
         bail!(Usage::new("give two paths", "custom_parts -archives ARCHIVE#lists IN OUT"))
     };
-    add_input_path(&mut conf, input);
-    set_output_path(&mut conf, output);
+    let fs = file_systems(&conf)?;
+    let (input, output) = (fs.qualify(&input.into())?, fs.qualify(&output.into())?);
+    conf.set("shelf.source.folder", input.join(".."));
+    conf.set("shelf.target.folder", output.join(".."));
+    conf.set("fields.end", b'\n');
+    add_input_path(&mut conf, Path::new("shelf://source/").join(input.name()));
+    set_output_path(&mut conf, Path::new("shelf://target/").join(output.name()));
     Job::from_fn(job, &conf)?.wait_for_completion(true).map(drop)
 }
 
 fn main() -> std::process::ExitCode {
+    register_scheme("shelf", Shelf::connect);
     Application::new().job(job).run(drive)
 }
