@@ -19,6 +19,8 @@ const TAIL_BYTES: usize = 4 << 10;
 const SHORT_LINE: usize = 128;
 /// From this length on, lines are handed out one at a time, so that a batch of them takes little memory.
 const LONG_LINE: u64 = 1 << 10;
+/// From this length on, a line is not copied out of the buffer, so that it is in memory once.
+const HUGE_LINE: usize = 4 * BUFFER_BYTES;
 
 /// Reads lines, each with the offset at which it starts. In compressed and UTF-16 files, offsets count decoded bytes.
 pub struct LineReader {
@@ -83,9 +85,36 @@ impl LineReader {
     /// Replaces the contents of `out` with the next line, and gives its offset.
     #[inline(always)]
     pub fn read_line(&mut self, out: &mut Vec<u8>) -> io::Result<Option<u64>> {
+        if out.capacity() > HUGE_LINE && out.capacity() > self.buffer.capacity() {
+            self.take_back(out);
+        }
         let Some((offset, line)) = self.step_to_fitting()? else { return Ok(None) };
-        Line { offset, onward: &self.buffer[line.start..], len: line.len() }.copy_to(out);
+        match line.len() {
+            HUGE_LINE.. => self.hand_over(line, out),
+            len => Line { offset, onward: &self.buffer[line.start..], len }.copy_to(out),
+        }
         Ok(Some(offset))
+    }
+
+    /// Gives `out` the buffer, cut to `line`, and goes on with a copy of what follows the line.
+    #[cold]
+    fn hand_over(&mut self, line: Range<usize>, out: &mut Vec<u8>) {
+        let used = std::mem::take(&mut self.start);
+        out.clear();
+        out.extend_from_slice(&self.buffer[used..self.filled + SHORT_LINE]);
+        std::mem::swap(&mut self.buffer, out);
+        out.truncate(line.end);
+        out.drain(..line.start);
+        self.index.ends[self.next_end..].iter_mut().for_each(|end| *end -= (used << 1) as End);
+        self.base += used as u64;
+        (self.filled, self.scanned) = (self.filled - used, self.scanned.saturating_sub(used));
+    }
+
+    /// Moves into the memory of the last huge line, which the next would otherwise need beside its own.
+    #[cold]
+    fn take_back(&mut self, out: &mut Vec<u8>) {
+        out.clone_from(&self.buffer);
+        std::mem::swap(&mut self.buffer, out);
     }
 
     /// Lends the lines that are at hand, each with one of `places`, and returns how many.

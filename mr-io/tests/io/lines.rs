@@ -199,3 +199,18 @@ fn compressed_data_is_named_whatever_its_name_or_nesting() {
         }
     }
 }
+
+#[test]
+fn huge_lines_are_read_whole_into_one_buffer() {
+    let huge = |digit: &str| digit.repeat(600_000);
+    for end in ["\r\n", "<>"] {
+        let data =
+            ["a".into(), huge("1"), huge("2"), "".into(), "b".into(), huge("3")].join(end).into_bytes();
+        let delimiter = (end == "<>").then(|| end.as_bytes().to_vec());
+        let expected = plain_lines(&data, delimiter.as_deref());
+        let options = LineOptions { delimiter, ..LineOptions::default() };
+        for size in [usize::MAX, 700_000] {
+            assert!(read_splits(&data, size, &options).concat() == expected, "{end:?} {size}");
+        }
+    }
+}

@@ -263,7 +263,7 @@ impl<'a, K: WritableComparable, V: Writable> Values<'a, K, V> {
             self.task.increment(TaskCounter::ReduceInputRecords, unpublished);
             self.task.increment(TaskCounter::ReduceInputGroups, std::mem::take(&mut count.groups));
             // Other threads may be reducing other ranges of the same task.
-            self.task.live().state.lock().progress += unpublished as f32 / expected.max(1) as f32;
+            self.task.update_progress(|read| read + unpublished as f32 / expected.max(1) as f32);
         }
         self.task.progress()
     }

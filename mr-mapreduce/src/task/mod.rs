@@ -206,9 +206,17 @@ impl Task {
     }
 
     pub(crate) fn set_progress(&self, fraction: f32) {
+        self.update_progress(|_| fraction);
+    }
+
+    /// Changes the share of the input that has been read.
+    pub(crate) fn update_progress(&self, change: impl FnOnce(f32) -> f32) {
         match &mut *self.0.input_progress.lock() {
-            Some(read) => *read = fraction,
-            None => self.0.live.state.lock().progress = fraction.clamp(0.0, 1.0),
+            Some(read) => *read = change(*read),
+            None => {
+                let mut state = self.0.live.state.lock();
+                state.progress = change(state.progress).clamp(0.0, 1.0);
+            }
         }
     }
 
