@@ -100,7 +100,7 @@ fn damaged_binary_output_is_refused() {
 #[test]
 fn a_retry_notices_that_its_input_has_shrunk() {
     let folder = Folder::with_input(many_lines());
-    folder.refuses(r#"-mapper "sh -c 'echo a > \$0; exit 1' $PWD/in""#, &["/in shrank"]);
+    folder.refuses(r#"-mapper "sh -c 'echo a > \$0; exit 1' $PWD/in""#, &["/in: the file changed"]);
 }
 
 #[test]
