@@ -36,6 +36,11 @@ const OWN_KEYS: &[&str] = &[
     "mr.slots",
     "mr.splits",
     "mr.streaming.show.stderr",
+    "mr.table.append",
+    "mr.table.columns",
+    "mr.table.partition.by",
+    "mr.table.schema",
+    "mr.table.where",
     "mr.task.isolation",
     "mr.yarn.dir",
 ];

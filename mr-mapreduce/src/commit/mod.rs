@@ -59,7 +59,7 @@ fn written_twice(name: &Path) -> anyhow::Error {
     anyhow::anyhow!("two tasks wrote an output file called {name:?}")
 }
 
-fn sibling_prefix(output: &Path, kind: &str) -> String {
+pub(crate) fn sibling_prefix(output: &Path, kind: &str) -> String {
     // Cut short, so that the sibling's name is legal wherever the output's is.
     let short_name: String = output.name().to_string_lossy().chars().take(48).collect();
     format!(".{short_name}.{kind}-")

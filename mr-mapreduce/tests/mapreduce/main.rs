@@ -28,6 +28,7 @@ mod regex;
 mod release_0_1;
 mod sandbox;
 mod serde_formats;
+mod tables;
 mod testing;
 mod tracker;
 mod vectors;

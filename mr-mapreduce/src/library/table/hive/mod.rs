@@ -1,5 +1,6 @@
 //! Hive's partition folders: every row under `dt=2027-01-04/` has that value in its column `dt`.
 
+mod append;
 mod fill;
 mod output;
 mod pick;

@@ -7,15 +7,18 @@ use anyhow::{Result, ensure};
 use mr_io::{NullWritable, Writable};
 use serde::Serialize;
 
+use super::append::Appending;
 use super::pick::{Without, pick};
 use super::{NULL, push_folder};
 use crate::api::{OutputFormat, RecordWriter};
 use crate::base::error::permanent;
-use crate::commit::OutputCommitter;
+use crate::commit::{OutputCommitter, is_vacant, output_path};
 use crate::exec::extra_outputs::Files;
 use crate::library::output::{CsvOutputFormat, JsonLinesOutputFormat};
 use crate::library::table::misfit::Fit;
 use crate::task::{JobContext, Task};
+
+const APPEND: &str = "mr.table.append";
 
 type Rows<V> = Arc<dyn OutputFormat<NullWritable, V>>;
 
@@ -28,6 +31,9 @@ pub trait TableOutputFormat<V>: OutputFormat<NullWritable, V> {
 /// Puts each row in folders such as `dt=2027-01-04/`, named for some of its fields, as Hive and Spark do.
 ///
 /// The files leave those fields out. A null or an empty string goes to `__HIVE_DEFAULT_PARTITION__`.
+///
+/// With `mr.table.append=true` the output folder may be a table already. Each new partition then appears
+/// whole, and if any exists already the job fails and adds none.
 ///
 /// ```
 /// use mr_mapreduce::prelude::*;
@@ -96,7 +102,12 @@ impl<V: Writable> OutputFormat<NullWritable, V> for Partitioning<V> {
             ensure!(is_visible, "cannot partition by {name:?}: readers skip folders that start with _ or .");
             ensure!(!self.columns[..index].contains(name), "cannot partition by {name} twice");
         }
-        self.format.committer(job)
+        ensure!(!self.columns.is_empty(), "partitioned output needs a field to partition by");
+        let table = job.fs().qualify(&output_path(job.conf())?)?;
+        match job.conf().get_bool(APPEND, false)? && !is_vacant(job.fs(), &table)? {
+            true => Ok(Box::new(Appending::new(job, table, &self.columns)?)),
+            false => self.format.committer(job),
+        }
     }
 }
 

@@ -83,7 +83,7 @@ pub(super) struct Scan {
     pub(super) conditions: Vec<(usize, Condition)>,
 }
 
-pub(super) trait Batches {
+pub(super) trait Batches: Send {
     /// The number of rows, and an array for each column of the scan.
     fn next(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>>;
 

@@ -77,7 +77,7 @@ impl Group {
     }
 }
 
-pub(crate) type Decoder = Box<dyn Iterator<Item = Result<RecordBatch>>>;
+pub(crate) type Decoder = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 pub(crate) struct Groups<F> {
     source: Source,
@@ -96,7 +96,7 @@ impl<F: FnMut(Group) -> Result<Decoder>> Groups<F> {
     }
 }
 
-impl<F: FnMut(Group) -> Result<Decoder>> Batches for Groups<F> {
+impl<F: FnMut(Group) -> Result<Decoder> + Send> Batches for Groups<F> {
     fn next(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
         while let Some(&group) = self.groups.get(self.current) {
             let decoder = match &mut self.decoder {
