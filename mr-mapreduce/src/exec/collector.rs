@@ -8,12 +8,11 @@ use super::workspace;
 use crate::api::Collect;
 use crate::shuffle::queue::Queue;
 use crate::shuffle::run::{RunStore, Segment};
-use crate::shuffle::sort_buffer::Lanes;
 use crate::shuffle::sort_buffer::{BufferMemory, SortBuffer};
 use crate::task::Task;
 
 /// Runs of this size sort within the processor's cache.
-const CACHED_RUN_BYTES: usize = 24 << 20;
+pub(super) const CACHED_RUN_BYTES: usize = 24 << 20;
 /// Runs grow with the input so that there are about this many at most, memory allowing.
 const RUNS_WANTED: u64 = 128;
 
@@ -41,22 +40,18 @@ pub(crate) struct Shuffle<K, V> {
 
 impl<K: WritableComparable, V: Writable> Shuffle<K, V> {
     /// The last stage of a collector, in at most `limit` bytes.
-    pub(crate) fn sorter(&self, lanes: Lanes, limit: usize) -> Sorter {
+    pub(crate) fn sorter(&self, partitions: usize, limit: usize) -> Sorter {
         let wanted = usize::try_from(self.input_bytes / RUNS_WANTED).unwrap_or(usize::MAX);
         let limit = wanted.max(CACHED_RUN_BYTES).min(limit);
-        let mut buffer = SortBuffer::new(limit, lanes, self.encoder.order.of_sort_keys().table());
+        let mut buffer = SortBuffer::new(limit, partitions, self.encoder.order.of_sort_keys().table());
         buffer.swap_memory(&mut self.task.pool().take().unwrap_or_default());
         Sorter { buffer, runs: RunStore::new(&workspace(&self.task)), task: self.task.clone() }
-    }
-
-    pub(crate) fn partitions(&self) -> Lanes {
-        Lanes::Partitions(self.task.reducers())
     }
 
     /// The collector of a job without a combiner.
     pub(crate) fn plain(self) -> Box<dyn Collector<K, V>> {
         Box::new(Plain {
-            sorter: self.sorter(self.partitions(), self.task.settings().map_buffer_bytes),
+            sorter: self.sorter(self.task.reducers(), self.task.settings().map_buffer_bytes),
             encoder: self.encoder,
         })
     }
@@ -71,26 +66,21 @@ pub(crate) struct Sorter {
 
 impl Sorter {
     #[inline(always)]
-    pub(crate) fn lanes(&self) -> Lanes {
-        self.buffer.lanes()
-    }
-
-    #[inline(always)]
-    pub(crate) fn push(&mut self, lane: usize, key: &[u8], value: &[u8]) -> Result<()> {
+    pub(crate) fn push(&mut self, partition: usize, key: &[u8], value: &[u8]) -> Result<()> {
         self.make_room_for(key.len() + value.len())?;
-        self.buffer.push(lane, key, value)
+        self.buffer.push(partition, key, value)
     }
 
     /// Takes the record of about `size` bytes that `append` writes.
     #[inline(always)]
     pub(crate) fn push_with(
         &mut self,
-        lane: usize,
+        partition: usize,
         size: usize,
         append: impl FnOnce(&mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         self.make_room_for(size)?;
-        self.buffer.push_with(lane, size, append)
+        self.buffer.push_with(partition, size, append)
     }
 
     /// A record that would overflow the buffer starts the next run, so that the buffer need not grow.

@@ -30,7 +30,7 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
     pub(crate) fn new(shuffle: Shuffle<K, V>, combiner: R, grouping: Option<Comparator<K>>) -> Self {
         let limit = shuffle.task.settings().combine_bytes;
         let groups = shuffle.task.pool().take().unwrap_or_else(|| Groups::new(limit - limit / 4));
-        let sorter = shuffle.sorter(shuffle.partitions(), limit / 4);
+        let sorter = shuffle.sorter(shuffle.task.reducers(), limit / 4);
         Self { task: shuffle.task, encoder: shuffle.encoder, combiner, grouping, groups, sorter }
     }
 
@@ -68,7 +68,7 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
     fn take_groups(&mut self) -> Result<(SortBuffer, Gathered)> {
         let encoder = &self.encoder;
         let limit = self.task.settings().combine_bytes;
-        let mut keys = SortBuffer::new(limit, self.sorter.lanes(), encoder.order.of_sort_keys().table());
+        let mut keys = SortBuffer::new(limit, self.task.reducers(), encoder.order.of_sort_keys().table());
         let (mut key, mut derived, mut value) = (K::default(), Vec::new(), Vec::new());
         // Where unequal keys can tie, the one that came first must stay first.
         let values = self.groups.take(!matches!(encoder.order, Order::Natural), |table_key, group| {

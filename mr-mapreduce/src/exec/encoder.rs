@@ -105,15 +105,15 @@ impl<K: WritableComparable, V: Writable> Encoder<K, V> {
         sort_key: &[u8],
         value: &V,
     ) -> Result<()> {
-        let (size, lane) = (sort_key.len() + value.wire_len(), sorter.lanes().of(partition, sort_key));
+        let size = sort_key.len() + value.wire_len();
         if size >= SHORT_RECORD {
-            return sorter.push(lane, sort_key, value.pack(&mut self.scratch[1])?);
+            return sorter.push(partition, sort_key, value.pack(&mut self.scratch[1])?);
         }
         let key = |out: &mut _| {
             simd::append(out, sort_key);
             Ok(())
         };
-        push_short(sorter, lane, size, key, value, &mut self.scratch[1])
+        push_short(sorter, partition, size, key, value, &mut self.scratch[1])
     }
 
     #[inline(never)]
@@ -168,13 +168,13 @@ impl<K: WritableComparable, V: Writable> Encoder<K, V> {
 #[inline(always)]
 fn push_short(
     sorter: &mut Sorter,
-    lane: usize,
+    partition: usize,
     size: usize,
     key: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
     value: &impl Writable,
     scratch: &mut Vec<u8>,
 ) -> Result<()> {
-    sorter.push_with(lane, size, |records| {
+    sorter.push_with(partition, size, |records| {
         Ok(record::append_with(records, key, |out| value.append_packed(out, scratch))?)
     })
 }

@@ -9,17 +9,17 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use anyhow::Result;
 use mr_io::{Writable, WritableComparable};
 
-use super::collector::{Collector, Shuffle, Sorter};
+use super::collector::{CACHED_RUN_BYTES, Collector, Shuffle, Sorter};
 use super::encoder::Encoder;
 use super::workspace;
 use crate::api::{Collect, Fold, Reducer};
 use crate::base::error::on_threads;
 use crate::base::{Phase, TaskCounter};
+use crate::shuffle::buckets::Buckets;
 use crate::shuffle::hash_table::{HashTable, Update};
 use crate::shuffle::order::Order;
 use crate::shuffle::queue::Queue;
-use crate::shuffle::run::Segment;
-use crate::shuffle::sort_buffer::Lanes;
+use crate::shuffle::run::{RunStore, Segment};
 use crate::shuffle::{Space, record};
 use crate::task::Task;
 
@@ -34,8 +34,14 @@ pub(crate) struct Folding<K, V, R> {
     fold: Merging<K, R>,
     /// Records in the table; `None` once hashing has stopped.
     folded: Option<usize>,
-    sorter: Sorter,
+    sink: Sink,
     key: K,
+}
+
+/// Where totals go.
+enum Sink {
+    Sorted(Sorter),
+    Scattered(Buckets, RunStore),
 }
 
 struct Merging<K, R>(R, PhantomData<K>);
@@ -57,20 +63,24 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Folding<K, V, R> {
         let settings = shuffle.task.settings();
         let limit =
             if combiner.folds() == Fold::Exact { settings.map_buffer_bytes } else { settings.combine_bytes };
-        let lanes = match shuffle.buckets {
-            0 => shuffle.partitions(),
-            buckets => Lanes::Buckets { partitions: shuffle.task.reducers(), buckets },
-        };
-        Self::within(limit, lanes, shuffle, combiner)
+        Self::within(limit, shuffle.task.reducers(), shuffle, combiner)
     }
 
-    fn within(limit: usize, lanes: Lanes, shuffle: Shuffle<K, V>, combiner: R) -> Self {
+    fn within(limit: usize, partitions: usize, shuffle: Shuffle<K, V>, combiner: R) -> Self {
+        let space = workspace(&shuffle.task);
+        let sink = match shuffle.buckets {
+            0 => Sink::Sorted(shuffle.sorter(partitions, limit / 4)),
+            each => {
+                let new = || Buckets::new(partitions, each, CACHED_RUN_BYTES.min(limit / 4));
+                Sink::Scattered(shuffle.task.pool().take().unwrap_or_else(new), RunStore::new(&space))
+            }
+        };
         Self {
-            sorter: shuffle.sorter(lanes, limit / 4),
+            sink,
             table: shuffle.task.pool().take().unwrap_or_else(|| HashTable::new(limit - limit / 4)),
             fold: Merging(combiner, PhantomData),
             folded: Some(0),
-            space: workspace(&shuffle.task),
+            space,
             task: shuffle.task,
             encoder: shuffle.encoder,
             key: K::default(),
@@ -90,18 +100,17 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Folding<K, V, R> {
         let runs = on_threads(buckets.len().min(task.spare_threads() + 1), || {
             let encoder = Encoder::new(Order::Natural, None, 1);
             let shuffle = Shuffle { task: task.clone(), encoder, input_bytes: 0, buckets: 0 };
-            let mut folding = Self::within(
-                task.settings().map_buffer_bytes,
-                Lanes::Only(task.partition()),
-                shuffle,
-                combiner(),
-            );
+            let mut folding = Self::within(task.settings().map_buffer_bytes, 1, shuffle, combiner());
             while let Some(bucket) = buckets.get(next.fetch_add(1, Relaxed)) {
                 folding.fold_bucket(bucket)?;
             }
             Box::new(folding).finish()
         })?;
-        Ok(runs.concat())
+        Ok(runs
+            .into_iter()
+            .flatten()
+            .map(|segment| Segment { partition: task.partition(), ..segment })
+            .collect())
     }
 
     fn fold_bucket(&mut self, segments: &[&Segment]) -> Result<()> {
@@ -132,14 +141,14 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Folding<K, V, R> {
             self.drain()?;
             self.folded.take_if(|_| stops_hashing);
         }
-        let Self { table, fold, folded, encoder, sorter, key, .. } = self;
+        let Self { table, fold, folded, encoder, sink, key, .. } = self;
         match folded {
             Some(folded) => {
                 *folded += queue.len();
                 table.absorb(queue, fold);
             }
             None => {
-                queue.try_for_each(|bytes, value| pass_on(bytes, value, key, encoder, sorter))?;
+                queue.try_for_each(|bytes, value| pass_on(bytes, value, key, encoder, sink))?;
                 queue.slots = Default::default();
             }
         }
@@ -147,15 +156,15 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Folding<K, V, R> {
         Ok(())
     }
 
-    /// Moves the table's totals to the sorter, and starts to hash anew.
+    /// Moves the table's totals on, and starts to hash anew.
     fn drain(&mut self) -> Result<()> {
         let folded = self.folded.replace(0).unwrap_or(0);
         self.space.count(TaskCounter::CombineInputRecords, folded as u64);
         self.space.count(TaskCounter::CombineOutputRecords, self.table.len() as u64);
         if folded > 0 {
             self.space.enter(Phase::Sort)?;
-            let Self { table, encoder, sorter, key, .. } = self;
-            table.drain(|bytes, total| pass_on(bytes, total, key, encoder, sorter))?;
+            let Self { table, encoder, sink, key, .. } = self;
+            table.drain(|bytes, total| pass_on(bytes, total, key, encoder, sink))?;
         }
         self.space.enter(Phase::Map)
     }
@@ -167,10 +176,17 @@ fn pass_on<K: WritableComparable, V: Writable>(
     value: &V,
     key: &mut K,
     encoder: &mut Encoder<K, V>,
-    sorter: &mut Sorter,
+    sink: &mut Sink,
 ) -> Result<()> {
     let (partition, sort_key) = encoder.split_table_key(table_key, key)?;
-    encoder.value_into(sorter, partition, sort_key, value)
+    match sink {
+        Sink::Sorted(sorter) => encoder.value_into(sorter, partition, sort_key, value),
+        Sink::Scattered(buckets, runs) => {
+            let is_full = buckets
+                .push(partition, sort_key, value.wire_len(), |out| encoder.append_value(value, out))?;
+            if is_full { runs.add_buckets(buckets) } else { Ok(()) }
+        }
+    }
 }
 
 impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Collect<K, V> for Folding<K, V, R> {
@@ -209,6 +225,13 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Collector<K, V> for F
     fn finish(mut self: Box<Self>) -> Result<Vec<Segment>> {
         self.drain()?;
         self.task.pool().put(self.table);
-        self.sorter.finish()
+        match self.sink {
+            Sink::Sorted(sorter) => sorter.finish(),
+            Sink::Scattered(mut buckets, mut runs) => {
+                runs.add_buckets(&mut buckets)?;
+                self.task.pool().put(buckets);
+                runs.finish()
+            }
+        }
     }
 }

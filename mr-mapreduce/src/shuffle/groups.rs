@@ -18,8 +18,7 @@ use super::gathered::{Gathered, Group};
 use super::hash_table::{HashTable, Update};
 use super::memory::{large_vec, make_room, prefetch};
 use super::queue::Queue;
-use super::record::{self, MAX_HEADER_BYTES, MAX_RECORD_BYTES};
-use crate::base::permanent;
+use super::record::{self, MAX_HEADER_BYTES};
 
 /// Keeps a key's count within 32 bits.
 const MAX_RECORDS: usize = 1 << 31;
@@ -126,9 +125,7 @@ impl Groups {
         size: usize,
         append: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
     ) -> Result<Logged> {
-        if size > MAX_RECORD_BYTES {
-            return Err(permanent(format!("a value of {size} bytes is past the limit of 2 GiB")));
-        }
+        record::check_size(size)?;
         let values = &mut self.log.values;
         let offset = values.len();
         make_room(values, MAX_HEADER_BYTES + size, self.limit);

@@ -3,6 +3,7 @@
 //! Everything here works on bytes. Keys are in their sort form, so that plain byte order is the job's
 //! order unless the job has a comparator.
 
+pub(crate) mod buckets;
 mod dense_sort;
 pub(crate) mod gathered;
 pub(crate) mod groups;

@@ -18,7 +18,7 @@ use super::order::KeyOrder;
 use super::record::{self, key_at};
 use super::relay::WAITING_CHUNKS;
 use super::run::{HeldRun, Place, Segment};
-use super::sort_buffer::{Lanes, SortBuffer};
+use super::sort_buffer::SortBuffer;
 
 /// Several for each thread even out their work, and let the reader start early.
 const RANGES_PER_THREAD: usize = 8;
@@ -52,7 +52,7 @@ impl KeyRanges {
         // A thread can finish a range of up to this size without waiting for the reader.
         let most = chunk_bytes * WAITING_CHUNKS / 2;
         let stride = (bytes / (threads * RANGES_PER_THREAD)).clamp(chunk_bytes / 2, most) / SAMPLES_PER_RANGE;
-        let mut samples = SortBuffer::new(usize::MAX, Lanes::Only(0), order.table());
+        let mut samples = SortBuffer::new(usize::MAX, 1, order.table());
         let mut ahead = 0;
         for (run, range) in &runs {
             let (index, mut at) = (index_of(run, range), range.start + ahead);

@@ -15,10 +15,21 @@ use anyhow::Result;
 use bytes::Bytes;
 use mr_io::simd;
 
+use crate::base::permanent;
+
 /// The most that a key and its value may take together, which keeps offsets within 32 bits.
-pub(crate) const MAX_RECORD_BYTES: usize = (1 << 31) - 1;
+const MAX_RECORD_BYTES: usize = (1 << 31) - 1;
 /// What appending a record may take beyond its key and value.
 pub(crate) const MAX_HEADER_BYTES: usize = 10 + simd::APPEND_SLACK;
+
+#[inline(always)]
+pub(super) fn check_size(size: usize) -> Result<()> {
+    anyhow::ensure!(
+        size <= MAX_RECORD_BYTES,
+        permanent(format!("a record of {size} bytes is past the shuffle's limit of 2 GiB"))
+    );
+    Ok(())
+}
 
 /// A sorted stream of non-empty blocks.
 pub(crate) trait Blocks: Send {

@@ -9,6 +9,7 @@ use mr_io::fs::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Space;
+use super::buckets::Buckets;
 use super::memory::{large_vec, padded};
 use super::record::{self, Blocks, MAX_HEADER_BYTES};
 use super::sort_buffer::SortBuffer;
@@ -104,30 +105,47 @@ impl RunStore {
         }
         self.space.enter(Phase::Sort)?;
         let (ends, bytes) = (buffer.sort()?, buffer.record_bytes());
-        let first = self.segments.len();
         if let Some(_reservation) = self.space.held_runs().reserve(padded(bytes)) {
             let mut writer = InMemory { bytes: large_vec(bytes + MAX_HEADER_BYTES), ..InMemory::default() };
             buffer.drain(&ends, &mut writer)?;
-            let run = Arc::new(HeldRun { bytes: writer.bytes, index: writer.index, _reservation });
-            self.segments.extend(writer.lanes.into_iter().map(|(partition, records, range)| Segment {
-                partition,
-                bucket: None,
-                records,
-                place: Place::Held(Arc::clone(&run), range),
-            }));
+            self.hold(HeldRun { bytes: writer.bytes, index: writer.index, _reservation }, writer.places);
         } else {
-            self.space.enter(Phase::Spill)?;
-            let spill = match &mut self.spill {
-                Some(spill) => spill,
-                none => none.insert(SpillWriter::create(&self.space)?),
-            };
+            let spill = open_spill(&mut self.spill, &self.space)?;
             let (block, block_bytes) = (Vec::new(), self.space.limits().block_bytes);
             buffer.drain(&ends, &mut OnDisk { block, block_bytes, spill, segments: &mut self.segments })?;
         }
-        for segment in &mut self.segments[first..] {
-            (segment.partition, segment.bucket) = buffer.lanes().split(segment.partition);
-        }
         self.space.enter(Phase::Map)
+    }
+
+    /// Turns the buckets' records into an unsorted run.
+    pub(crate) fn add_buckets(&mut self, buckets: &mut Buckets) -> Result<()> {
+        if let Some(_reservation) = self.space.held_runs().reserve(padded(buckets.bytes())) {
+            let (mut bytes, mut places) = (large_vec(buckets.bytes()), Vec::new());
+            buckets.drain(|partition, bucket, records, block| {
+                places.push((partition, Some(bucket), records, bytes.len()..bytes.len() + block.len()));
+                bytes.extend_from_slice(block);
+                Ok(())
+            })?;
+            self.hold(HeldRun { bytes, index: Vec::new(), _reservation }, places);
+            return Ok(());
+        }
+        let spill = open_spill(&mut self.spill, &self.space)?;
+        buckets.drain(|partition, bucket, records, block| {
+            spill.write_block(block)?;
+            self.segments.push(Segment { bucket: Some(bucket), ..spill.end_segment(partition, records) });
+            Ok(())
+        })?;
+        self.space.enter(Phase::Map)
+    }
+
+    fn hold(&mut self, run: HeldRun, places: Vec<HeldSegment>) {
+        let run = Arc::new(run);
+        self.segments.extend(places.into_iter().map(|(partition, bucket, records, range)| Segment {
+            partition,
+            bucket,
+            records,
+            place: Place::Held(Arc::clone(&run), range),
+        }));
     }
 
     pub(crate) fn finish(self) -> Result<Vec<Segment>> {
@@ -136,21 +154,32 @@ impl RunStore {
     }
 }
 
-/// Takes records in order, lane by lane.
+fn open_spill<'a>(spill: &'a mut Option<SpillWriter>, space: &Space) -> Result<&'a mut SpillWriter> {
+    space.enter(Phase::Spill)?;
+    Ok(match spill {
+        Some(spill) => spill,
+        none => none.insert(SpillWriter::create(space)?),
+    })
+}
+
+/// The partition, bucket, record count and bytes of a segment whose run is still being written.
+type HeldSegment = (usize, Option<u16>, u64, Range<usize>);
+
+/// Takes records in order, partition by partition.
 pub(super) trait RunWriter {
     /// Appends the record at the front of `records`, which `repeats` the key of the one before or not.
     fn copy(&mut self, records: &[u8], repeats: bool) -> Result<()>;
 
-    fn end_lane(&mut self, lane: usize, records: u64) -> Result<()>;
+    fn end_partition(&mut self, partition: usize, records: u64) -> Result<()>;
 }
 
-/// Each lane is one block.
+/// Each partition is one block.
 #[derive(Default)]
 struct InMemory {
     bytes: Vec<u8>,
     index: Vec<u32>,
     next_indexed: usize,
-    lanes: Vec<(usize, u64, Range<usize>)>,
+    places: Vec<HeldSegment>,
 }
 
 impl RunWriter for InMemory {
@@ -164,9 +193,9 @@ impl RunWriter for InMemory {
         Ok(())
     }
 
-    fn end_lane(&mut self, lane: usize, records: u64) -> Result<()> {
-        let start = self.lanes.last().map_or(0, |last| last.2.end);
-        self.lanes.push((lane, records, start..self.bytes.len()));
+    fn end_partition(&mut self, partition: usize, records: u64) -> Result<()> {
+        let start = self.places.last().map_or(0, |last| last.3.end);
+        self.places.push((partition, None, records, start..self.bytes.len()));
         Ok(())
     }
 }
@@ -196,9 +225,9 @@ impl RunWriter for OnDisk<'_> {
         if self.block.len() >= self.block_bytes { self.write_block() } else { Ok(()) }
     }
 
-    fn end_lane(&mut self, lane: usize, records: u64) -> Result<()> {
+    fn end_partition(&mut self, partition: usize, records: u64) -> Result<()> {
         self.write_block()?;
-        self.segments.push(self.spill.end_segment(lane, records));
+        self.segments.push(self.spill.end_segment(partition, records));
         Ok(())
     }
 }

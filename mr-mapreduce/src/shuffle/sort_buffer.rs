@@ -1,15 +1,12 @@
-//! Gathers records in arrival order and hands them back by lane and, unless the lanes are buckets, by key.
+//! Gathers records in arrival order and hands them back sorted by partition and key.
 
 use anyhow::Result;
 
 use super::memory::{large_vec, make_room, prefetch};
 use super::order::KeyTable;
 use super::radix::{self, Entry};
-use super::record::{self, MAX_HEADER_BYTES, MAX_RECORD_BYTES};
+use super::record::{self, MAX_HEADER_BYTES};
 use super::run::RunWriter;
-use crate::base::permanent;
-use foldhash::fast::FixedState;
-use std::hash::{BuildHasher, Hasher};
 
 /// Two entries, for the radix sort's second copy, and a mark.
 const BYTES_PER_ENTRY: usize = 2 * size_of::<Entry>() + size_of::<Mark>();
@@ -22,77 +19,36 @@ pub(crate) struct SortBuffer {
     /// Made only for sorting: reading a key just after writing it would stall the processor.
     entries: Vec<Entry>,
     spare: Vec<Entry>,
-    lanes: Lanes,
+    partitions: usize,
     comparator: Option<Box<dyn KeyTable>>,
     entry_cost: usize,
     limit: usize,
 }
 
-/// What a buffer keeps apart.
-#[derive(Clone, Copy)]
-pub(crate) enum Lanes {
-    /// A lane for each of so many partitions, sorted.
-    Partitions(usize),
-    /// A single sorted lane, for this partition.
-    Only(usize),
-    /// Each partition has `buckets` lanes, in which records stay in arrival order.
-    Buckets { partitions: usize, buckets: usize },
-}
-
-impl Lanes {
-    fn count(self) -> usize {
-        match self {
-            Self::Partitions(partitions) => partitions,
-            Self::Only(_) => 1,
-            Self::Buckets { partitions, buckets } => partitions * buckets,
-        }
-    }
-
-    /// The hash has a fixed seed, as all of a job's processes must agree on it.
-    #[inline(always)]
-    pub(crate) fn of(self, partition: usize, key: &[u8]) -> usize {
-        let Self::Buckets { buckets, .. } = self else { return partition };
-        let mut hasher = FixedState::default().build_hasher();
-        hasher.write(key);
-        partition * buckets + (((hasher.finish() >> 32) * buckets as u64) >> 32) as usize
-    }
-
-    /// A lane's partition and bucket.
-    pub(super) fn split(self, lane: usize) -> (usize, Option<u16>) {
-        match self {
-            Self::Partitions(_) => (lane, None),
-            Self::Only(partition) => (partition, None),
-            Self::Buckets { buckets, .. } => (lane / buckets, Some((lane % buckets) as u16)),
-        }
-    }
-}
-
 #[derive(Clone, Copy)]
 struct Mark {
     offset: u32,
-    lane: u32,
+    partition: u32,
 }
 
 #[derive(Default)]
 pub(crate) struct BufferMemory(Vec<u8>, Vec<Mark>, Vec<Entry>, Vec<Entry>);
 
 impl SortBuffer {
-    pub(crate) fn new(limit: usize, lanes: Lanes, comparator: Option<Box<dyn KeyTable>>) -> Self {
+    pub(crate) fn new(limit: usize, partitions: usize, comparator: Option<Box<dyn KeyTable>>) -> Self {
         let (limit, entry_cost) = match comparator {
             Some(_) => (limit / 2, BYTES_PER_ENTRY + BYTES_PER_DECODED_KEY),
             None => (limit, BYTES_PER_ENTRY),
         };
         let (records, marks, entries, spare) = Default::default();
-        Self { records, marks, entries, spare, lanes, comparator, entry_cost, limit }
+        Self { records, marks, entries, spare, partitions, comparator, entry_cost, limit }
     }
 
     #[inline(always)]
-    pub(crate) fn push(&mut self, lane: usize, key: &[u8], value: &[u8]) -> Result<()> {
+    pub(crate) fn push(&mut self, partition: usize, key: &[u8], value: &[u8]) -> Result<()> {
         let size = key.len() + value.len();
-        if size > MAX_RECORD_BYTES {
-            return Err(permanent(format!("a record of {size} bytes is past the shuffle's limit of 2 GiB")));
-        }
-        self.push_with(lane, size, |records| {
+        record::check_size(size)?;
+        self.push_with(partition, size, |records| {
             record::append(records, key, value);
             Ok(())
         })
@@ -102,12 +58,12 @@ impl SortBuffer {
     #[inline(always)]
     pub(crate) fn push_with(
         &mut self,
-        lane: usize,
+        partition: usize,
         size: usize,
         append: impl FnOnce(&mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         make_room(&mut self.records, MAX_HEADER_BYTES + size, self.limit);
-        let mark = Mark { offset: self.records.len() as u32, lane: lane as u32 };
+        let mark = Mark { offset: self.records.len() as u32, partition: partition as u32 };
         append(&mut self.records)?;
         make_room(&mut self.marks, 1, self.limit / BYTES_PER_ENTRY + 1);
         self.marks.push(mark);
@@ -127,11 +83,6 @@ impl SortBuffer {
         std::mem::swap(&mut self.spare, &mut memory.3);
     }
 
-    #[inline(always)]
-    pub(crate) fn lanes(&self) -> Lanes {
-        self.lanes
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
         self.marks.is_empty()
     }
@@ -141,15 +92,9 @@ impl SortBuffer {
         self.records.len()
     }
 
-    /// Sorts the records, and returns where each lane's entries end.
+    /// Sorts the records, and returns where each partition's entries end.
     pub(crate) fn sort(&mut self) -> Result<Vec<u32>> {
-        if matches!(self.lanes, Lanes::Buckets { .. }) {
-            return Ok(self.make_entries(|_, offset| offset.into()));
-        }
-        let ends = self.make_entries(|records, offset| {
-            prefetch(records.as_ptr().wrapping_add(offset as usize + 2048));
-            radix::entry(record::key_at(records, offset as usize), offset)
-        });
+        let ends = self.make_entries();
         let mut start = 0;
         for &end in &ends {
             let entries = &mut self.entries[start..end as usize];
@@ -166,14 +111,14 @@ impl SortBuffer {
     /// Writes out what [`sort`](Self::sort) ordered, and empties the buffer.
     pub(super) fn drain(&mut self, ends: &[u32], run: &mut impl RunWriter) -> Result<()> {
         let mut start = 0;
-        for (lane, &end) in ends.iter().enumerate() {
+        for (partition, &end) in ends.iter().enumerate() {
             for index in start..end as usize {
                 prefetch_record(&self.records, self.entries.get(index + 16));
                 let entry = self.entries[index];
                 run.copy(&self.records[radix::offset(entry)..], radix::is_repeat(entry))?;
             }
             if end as usize > start {
-                run.end_lane(lane, (end as usize - start) as u64)?;
+                run.end_partition(partition, (end as usize - start) as u64)?;
             }
             start = end as usize;
         }
@@ -187,15 +132,16 @@ impl SortBuffer {
         Sorted { records: self.records, entries: self.entries }
     }
 
-    /// Lays the entries out lane by lane, and returns where each lane ends.
-    fn make_entries(&mut self, entry: impl Fn(&[u8], u32) -> Entry) -> Vec<u32> {
-        let mut ends = vec![0; self.lanes.count()];
-        self.marks.iter().for_each(|mark| ends[mark.lane as usize] += 1);
+    /// Lays the entries out partition by partition, and returns where each partition ends.
+    fn make_entries(&mut self) -> Vec<u32> {
+        let mut ends = vec![0; self.partitions];
+        self.marks.iter().for_each(|mark| ends[mark.partition as usize] += 1);
         radix::counts_to_starts(&mut ends);
         let entries = at_least(&mut self.entries, self.marks.len());
-        for &Mark { offset, lane } in &self.marks {
-            let next = &mut ends[lane as usize];
-            entries[*next as usize] = entry(&self.records, offset);
+        for &Mark { offset, partition } in &self.marks {
+            prefetch(self.records.as_ptr().wrapping_add(offset as usize + 2048));
+            let next = &mut ends[partition as usize];
+            entries[*next as usize] = radix::entry(record::key_at(&self.records, offset as usize), offset);
             *next += 1;
         }
         ends

@@ -19,6 +19,8 @@ const BATCHES_PER_SLOT: usize = 8;
 /// Many buckets keep many threads busy, and have tables that fit the cache.
 const BUCKET_BYTES: u64 = 256 << 10;
 const MOST_BUCKETS: u64 = 256;
+/// Each has a bucket at least, and each bucket a buffer.
+const MOST_PARTITIONS: usize = 1024;
 /// Smaller pieces of a run cost more to keep track of than to read.
 const LEAST_SEGMENT_BYTES: usize = 64 << 10;
 
@@ -52,7 +54,7 @@ pub(crate) fn batches(splits: Vec<Split>, wanted: usize) -> Vec<Vec<Arc<Split>>>
 /// How many hash buckets a fold gives each partition: none in a small job, whose counters then are Hadoop's.
 pub(super) fn buckets(splits: &[Split], settings: &Settings) -> usize {
     let bytes = input_bytes(splits);
-    if splits.len() < 2 || bytes < settings.combine_bytes as u64 / 32 {
+    if splits.len() < 2 || settings.reducers > MOST_PARTITIONS || bytes < settings.combine_bytes as u64 / 32 {
         return 0;
     }
     let all =
