@@ -29,7 +29,6 @@ pub(crate) fn job(conf: &Configuration) -> Result<JobConf> {
     job.set_if_unset("mapred.job.name", "wordcount");
     job.input_format(TextInputFormat)
         .mapper(Tokenize)
-        .even_splits()
         .combiner(Sum)
         .reducer(Sum)
         .output_format(TextOutputFormat)
