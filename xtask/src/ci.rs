@@ -94,6 +94,8 @@ fn libraries_build_alone() -> Result<()> {
         ensure!(heavy.is_empty(), "{name} without features depends on {}", heavy.join(", "));
         cargo(&format!("check --package {name} --lib --no-default-features"))?;
     }
+    let heavy = heavy_dependencies(crate::example::SELECTION)?;
+    ensure!(heavy.is_empty(), "`cargo xtask example` builds {}", heavy.join(", "));
     let heavy = heavy_dependencies("--package mr-mapred")?;
     ensure!(heavy == HEAVY, "the list of heavy crates is stale: `mr` has only {}", heavy.join(", "));
     Ok(())

@@ -108,6 +108,11 @@ impl Application {
         logger::start()
     }
 
+    /// The signals that stop a running application: SIGHUP, SIGINT and SIGTERM, less those that are set to be ignored.
+    pub fn stop_signals() -> Vec<i32> {
+        shutdown::stop_signals()
+    }
+
     /// Runs a driver that reads the command line itself.
     pub fn run_with(self, driver: impl FnOnce() -> Result<ExitCode>) -> ExitCode {
         crate::base::machine::fit_allocator();

@@ -19,8 +19,7 @@ static ALL_ENDED: Condvar = Condvar::new();
 
 /// Only the program's entry point calls this: a library leaves signals to its host.
 pub(crate) fn install_handlers() -> Result<()> {
-    // `nohup`, and a shell's `&`, ask for a signal to be ignored.
-    for signal in [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal)) {
+    for signal in stop_signals() {
         flag::register_conditional_default(signal, Arc::clone(&IDLE))?;
         flag::register_usize(signal, Arc::clone(&SIGNAL), signal as usize)?;
         // Only a person repeats Ctrl-C. A closing terminal and `timeout` send their signals twice unasked.
@@ -31,6 +30,11 @@ pub(crate) fn install_handlers() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// `nohup`, and a shell's `&`, ask for a signal to be ignored.
+pub(crate) fn stop_signals() -> Vec<i32> {
+    [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal)).collect()
 }
 
 /// Catches the signals whose inherited handling would break a task, in whichever process it runs.

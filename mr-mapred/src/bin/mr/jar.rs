@@ -31,14 +31,15 @@ pub(crate) fn run(mut args: Vec<OsString>) -> Result<ExitCode> {
     let jar = Path::new(&jar);
     let name = jar.file_name().unwrap_or_default().to_string_lossy();
     let first = args.first().map(|first| first.to_string_lossy().into_owned()).unwrap_or_default();
-    if first.starts_with(STREAMING_PACKAGE) {
-        return streaming::run_with_log(args.split_off(1));
-    }
-    let class = match read_manifest(jar).with_context(|| format!("cannot read {}", jar.display()))? {
-        Some(manifest) => main_class(&manifest).unwrap_or(first),
+    let manifest = read_manifest(jar).with_context(|| format!("cannot read {}", jar.display()))?;
+    let class = match manifest.as_deref().and_then(main_class) {
+        // Streaming's main class takes no class name, but scripts that give one mean the same.
+        Some(class) if !class.starts_with(STREAMING_PACKAGE) => class,
+        _ if first.starts_with(STREAMING_PACKAGE) => return streaming::run_with_log(args.split_off(1)),
+        Some(class) => class,
+        None if manifest.is_some() => first,
         None if name.contains("hadoop") && name.contains("examples") => return examples(args),
         None if asks_for_streaming(&name, &first, &args) => return streaming::run_with_log(args),
-        None if first.starts_with('-') => String::new(),
         None => first,
     };
     match class {

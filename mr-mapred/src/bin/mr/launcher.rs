@@ -45,7 +45,8 @@ pub(crate) fn arguments() -> Result<Vec<OsString>> {
 /// Under a name of Hadoop's, runs a command unless it means just what it does after `mr`.
 pub(crate) fn run_as_hadoop(command: &str, args: &[OsString]) -> Option<Result<ExitCode>> {
     let name = alias()?;
-    let is_job_command = |arg: &OsString| job::USAGE.split_whitespace().any(|word| arg == word);
+    let is_job_command =
+        |arg: &OsString| job::USAGE.split_whitespace().any(|word| word.starts_with('-') && arg == word);
     Some(match command {
         // Our HDFS client sets this when it asks for what it cannot do itself.
         "fs" if env::var_os("MR_NEEDS_HADOOP").is_none() => return None,

@@ -198,6 +198,19 @@ fn standard_input_appears_whole_or_not_at_all() {
 }
 
 #[test]
+fn a_hang_up_discards_the_copy_unless_it_is_ignored() {
+    // More is written than a pipe holds, so the copy has begun when the signal is sent.
+    let script = |start, end| {
+        format!(
+            "mkfifo pipe; {start} $MR fs -put - new <pipe & exec 3>pipe; rm pipe; head -c 2000000 /dev/zero >&3
+            kill -HUP $!; {end}; wait $! || true; ls -A"
+        )
+    };
+    assert_eq!(Folder::new().script(&script("", "true")).1, "in\n");
+    assert_eq!(Folder::new().script(&script("nohup", "sleep 0.2; exec 3>&-")).1, "in\nnew\n");
+}
+
+#[test]
 fn pipes_and_link_loops_in_a_tree_are_errors() {
     let folder = Folder::new();
     assert!(Command::new("mkfifo").arg(folder.path("in/pipe")).status().unwrap().success());

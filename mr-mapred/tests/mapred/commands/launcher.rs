@@ -99,6 +99,7 @@ fn only_streamings_jar_runs_a_streaming_job() {
     write_jar(&folder, "renamed.jar", "Main-Class: org.apache.hadoop.streaming.HadoopStreaming\n");
     for (jar, class) in [
         ("my-streaming.jar", "com.example.Report"),
+        ("my-streaming.jar org.apache.hadoop.streaming.StreamJob", "com.example.Report"),
         ("library.jar", "the main class"),
         ("library.jar Count", "Count"),
         ("missing.jar", "the main class"),

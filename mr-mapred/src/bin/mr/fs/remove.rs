@@ -59,7 +59,8 @@ fn check_unprotected(shell: &Shell, item: &Item) -> Result<()> {
         status if guard::is_protected(&shell.fs, status) => {
             Err(fault(&item.shown, format_args!("{PROTECTED}; -f deletes it all the same")))
         }
-        status if status.is_dir => {
+        // An object store has no permissions, and listing a tree there is slow.
+        status if status.is_dir && matches!(status.path.scheme(), Some("file" | "hdfs")) => {
             shell.children(item)?.iter().try_for_each(|child| check_unprotected(shell, child))
         }
         _ => Ok(()),

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use mr_io::fs::{FileStatus, FileSystem, FileSystems, Path};
+use mr_mapreduce::Application;
 use parking_lot::Mutex;
-use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::shell::{BUFFER_SIZE, drop_stale_checksums, special_file};
@@ -77,7 +77,7 @@ fn watch_signals(fs: &FileSystems) -> io::Result<()> {
     if WATCHING.swap(true, Ordering::Relaxed) {
         return Ok(());
     }
-    let (mut signals, fs) = (Signals::new([SIGINT, SIGTERM])?, fs.clone());
+    let (mut signals, fs) = (Signals::new(Application::stop_signals())?, fs.clone());
     std::thread::spawn(move || {
         for signal in &mut signals {
             let unfinished = UNFINISHED.lock();
