@@ -25,7 +25,6 @@ pub(crate) fn job(conf: &Configuration) -> Result<Job> {
     Job::builder(conf, "TeraSort")
         .input(TeraInputFormat { whole_files: false })
         .mapper(Identity)
-        .even_splits()
         .partitioner(move |key: &Text, _: &Text, _: usize| {
             let rank = rank(key);
             cuts.partition_point(|&cut| cut <= rank)

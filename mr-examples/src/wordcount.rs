@@ -23,7 +23,6 @@ pub(crate) fn job(conf: &Configuration) -> Result<Job> {
     Job::builder(conf, "word count")
         .input(TextInputFormat)
         .mapper(Tokenize)
-        .even_splits()
         .combiner(Sum)
         .reducer(Sum)
         .output(TextOutputFormat)

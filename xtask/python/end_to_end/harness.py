@@ -38,7 +38,7 @@ class Job:
             for kind, value in {resource.RLIMIT_CORE: 0, **limits}.items():
                 resource.setrlimit(kind, (value, value))
 
-        self.box, self.out, self.peak_rss = box, out, 0
+        self.box, self.out, self.peak_rss, self.cpu_seconds = box, out, 0, 0.0
         self.log_path = box.root / f"log{len(box.jobs)}"
         with self.log_path.open("wb") as log:
             self.process = subprocess.Popen(
@@ -55,10 +55,13 @@ class Job:
 
     def ended(self) -> bool:
         if self.process.returncode is None:
+            # The peak that wait4 gives starts at this process's own size.
+            if peak := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text()):
+                self.peak_rss = int(peak[1]) * 1024
             pid, status, usage = os.wait4(self.process.pid, os.WNOHANG)
             if pid:
                 self.process.returncode = os.waitstatus_to_exitcode(status)
-                self.peak_rss = usage.ru_maxrss * 1024
+                self.cpu_seconds = usage.ru_utime + usage.ru_stime
         return self.process.returncode is not None
 
     def wait(self) -> int:

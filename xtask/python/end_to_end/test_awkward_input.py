@@ -2,6 +2,7 @@
 
 import os
 import resource
+from pathlib import Path
 
 import pytest
 from harness import MB, Box
@@ -85,3 +86,8 @@ def test_reducers_500_with_256_fds(box: Box) -> None:
     lines = box.fill(10_000, files=2)
     job = box.streaming(reducers=500, limits={resource.RLIMIT_NOFILE: 256})
     job.right(lines, reducers=500)
+
+
+def test_a_file_that_states_no_size(box: Box) -> None:
+    path = Path("/proc/filesystems")
+    box.example("wordcount", path).right_or_refused(word_counts(path.read_bytes().split()), "filesystems")

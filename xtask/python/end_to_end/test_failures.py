@@ -1,4 +1,4 @@
-"""Scripts that misbehave, and a disk that fills."""
+"""Scripts and file systems that misbehave."""
 
 import re
 import resource
@@ -59,3 +59,18 @@ def test_write_fails_in_spill(box: Box) -> None:
         limits={resource.RLIMIT_FSIZE: MB},
     )
     job.right_or_refused([b"lines\t200000\n"], "File too large|file size limit")
+
+
+def test_rare_failures_are_outlived(box: Box) -> None:
+    """A retry must not repeat the maps that came before it, or it would meet the next failure."""
+    for n in range(100):
+        box.write(str(n), b"LongValueSum:k\t1\n")
+    mapper = box.script("echo >> launches; [ $(($(wc -l < launches) % 25)) != 0 ] && exec cat")
+    box.streaming(mapper, "aggregate", conf={"mr.slots": 1}).right([b"k\t100\n"])
+
+
+def test_a_file_system_without_exclusive_renames_or_hard_links(box: Box) -> None:
+    """Many FUSE mounts have neither."""
+    box.write("data.txt", b"a b a\n")
+    faults = "-e inject=renameat2:error=EINVAL -e inject=linkat:error=EPERM"
+    box.shell(f"strace -f -qq -o /dev/null {faults} mr-examples wordcount in out").right([b"a\t2\n", b"b\t1\n"])
