@@ -23,6 +23,8 @@ pub(super) struct Dialect {
     pub(super) max_field_length: u64,
     pub(super) null: Option<Vec<u8>>,
     pub(super) decimal: Decimal,
+    /// Whether digits with a point are a number, and mean what they usually do.
+    pub(super) has_plain_numbers: bool,
     /// Whether the file was typed as `a, b, c`, so that spaces around its fields are not data.
     pub(super) is_padded: bool,
 }
@@ -44,12 +46,14 @@ impl Dialect {
             Some(mark @ ("." | ",")) => Decimal { mark: mark.as_bytes()[0], is_given: true },
             Some(other) => bail!(Error::invalid(DECIMAL, other, "a point or a comma")),
         };
+        let null = conf.get(NULL)?.or_else(|| is_hive.then(|| r"\N".into())).map(String::into_bytes);
         Ok(Self {
+            has_plain_numbers: decimal.mark == b'.' && !null.iter().flatten().any(u8::is_ascii_digit),
             separator,
             has_quotes: conf.get_bool(QUOTES, !is_hive)?,
             escape: conf.get(ESCAPE)?.map(|text| character(ESCAPE, text.as_bytes())).transpose()?,
             max_field_length: conf.get_bytes(MAX_FIELD_LENGTH, 1 << 20)?,
-            null: conf.get(NULL)?.or_else(|| is_hive.then(|| r"\N".into())).map(String::into_bytes),
+            null,
             decimal,
             is_padded: false,
         })

@@ -8,6 +8,9 @@ use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
 
 use super::dialect::{Dialect, ENCODING, NULL};
 use super::numbers::{parse_real, parse_whole};
+use super::rows::Row;
+
+type Parser<N> = fn(&[u8], &Dialect) -> Result<N, String>;
 
 /// Why a row does not fit its type. It is boxed, so that results stay in registers.
 #[derive(Debug)]
@@ -37,17 +40,34 @@ impl Display for Misfit {
 
 impl std::error::Error for Misfit {}
 
-#[derive(Clone, Copy)]
-pub(super) struct Field<'a> {
-    /// Without quotes or escapes.
-    pub(super) bytes: &'a [u8],
+/// A row that has no escapes or padding.
+pub(super) struct Cells<'a> {
+    pub(super) row: Row<'a>,
     pub(super) dialect: &'a Dialect,
 }
 
-impl<'a> Field<'a> {
+/// Two words, so that it passes through serde's calls in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Field<'r, 'a> {
+    pub(super) cells: &'r Cells<'a>,
+    pub(super) column: usize,
+}
+
+impl<'a> Field<'_, 'a> {
+    #[inline(always)]
+    fn bytes(self) -> &'a [u8] {
+        self.cells.dialect.unquote(self.cells.row.field(self.column))
+    }
+
+    #[inline(always)]
+    pub(super) fn is_none(self) -> bool {
+        self.bytes().is_empty() || self.cells.dialect.is_null(self.bytes())
+    }
+
     #[inline(always)]
     fn present(self) -> Result<&'a [u8], Misfit> {
-        if self.dialect.is_null(self.bytes) { Err(self.misfit("")) } else { Ok(self.bytes) }
+        let bytes = self.bytes();
+        if self.cells.dialect.is_null(bytes) { Err(self.misfit("")) } else { Ok(bytes) }
     }
 
     #[inline(always)]
@@ -55,10 +75,24 @@ impl<'a> Field<'a> {
         to_str(self.present()?).map_err(|_| not_utf8())
     }
 
-    /// Whether Java's parser of reals will read the field as Rust's does, or else refuse it.
+    /// What `quick` makes of plain digits, or else what `general` makes of the field.
     #[inline(always)]
-    fn is_plain_real(self) -> bool {
-        self.dialect.decimal.mark == b'.' && self.bytes.last().is_some_and(u8::is_ascii_digit)
+    fn number<N>(self, quick: impl FnOnce(&[u8]) -> Option<N>, general: Parser<N>) -> Result<N, Misfit> {
+        let bytes = self.bytes();
+        // Java's parsers also take a suffix, as in `5f`.
+        if self.cells.dialect.has_plain_numbers
+            && bytes.last().is_some_and(u8::is_ascii_digit)
+            && let Some(number) = quick(bytes)
+        {
+            return Ok(number);
+        }
+        self.other_number(general)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn other_number<N>(self, parse: Parser<N>) -> Result<N, Misfit> {
+        parse(self.present()?, self.cells.dialect).map_err(|cause| self.misfit(&cause))
     }
 
     #[cold]
@@ -66,9 +100,9 @@ impl<'a> Field<'a> {
     fn misfit(self, cause: &str) -> Misfit {
         let is_usual_null = [r"\N", "NULL", "NA", "N/A", "None"]
             .iter()
-            .any(|null| null.as_bytes().eq_ignore_ascii_case(self.bytes));
-        de::Error::custom(match self.bytes {
-            null if null.is_empty() || self.dialect.is_null(null) => {
+            .any(|null| null.as_bytes().eq_ignore_ascii_case(self.bytes()));
+        de::Error::custom(match self.bytes() {
+            null if null.is_empty() || self.cells.dialect.is_null(null) => {
                 "no value; make the field an Option".to_owned()
             }
             _ if is_usual_null => {
@@ -91,10 +125,7 @@ macro_rules! whole_numbers {
         #[inline(always)]
         fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Misfit> {
             #[allow(clippy::unnecessary_fallible_conversions, reason = "it is fallible for most of the types")]
-            visitor.$visit(match parse_long(self.present()?).and_then(|number| number.try_into().ok()) {
-                Some(number) => number,
-                None => parse_whole(self.bytes, self.dialect).map_err(|cause| self.misfit(&cause))?,
-            })
+            visitor.$visit(self.number(|digits| parse_long(digits)?.try_into().ok(), parse_whole)?)
         }
     )*};
 }
@@ -103,11 +134,7 @@ macro_rules! reals {
     ($($method:ident => $visit:ident($parse:ident)),*) => {$(
         #[inline(always)]
         fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Misfit> {
-            let bytes = self.present()?;
-            visitor.$visit(match if self.is_plain_real() { $parse(bytes) } else { None } {
-                Some(number) => number,
-                None => parse_real(bytes, self.dialect).map_err(|cause| self.misfit(&cause))?,
-            })
+            visitor.$visit(self.number($parse, parse_real)?)
         }
     )*};
 }
@@ -121,7 +148,7 @@ macro_rules! same_as {
     )*};
 }
 
-impl<'a> Deserializer<'a> for Field<'a> {
+impl<'a> Deserializer<'a> for Field<'_, 'a> {
     type Error = Misfit;
 
     whole_numbers! {
@@ -137,8 +164,8 @@ impl<'a> Deserializer<'a> for Field<'a> {
 
     /// For a type that takes anything, the field is the first of these that it can be.
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        let Ok(text) = to_str(self.bytes) else { return visitor.visit_borrowed_bytes(self.bytes) };
-        if self.dialect.is_null(self.bytes) {
+        let Ok(text) = to_str(self.bytes()) else { return visitor.visit_borrowed_bytes(self.bytes()) };
+        if self.cells.dialect.is_null(self.bytes()) {
             visitor.visit_unit()
         } else if let Ok(truth) = text.parse() {
             visitor.visit_bool(truth)
@@ -155,7 +182,7 @@ impl<'a> Deserializer<'a> for Field<'a> {
 
     #[inline]
     fn deserialize_bool<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        let is = |word: &[u8]| self.bytes.trim_ascii().eq_ignore_ascii_case(word);
+        let is = |word: &[u8]| self.bytes().trim_ascii().eq_ignore_ascii_case(word);
         if is(b"true") || is(b"false") {
             visitor.visit_bool(is(b"true"))
         } else {
@@ -175,11 +202,7 @@ impl<'a> Deserializer<'a> for Field<'a> {
 
     #[inline(always)]
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        if self.bytes.is_empty() || self.dialect.is_null(self.bytes) {
-            visitor.visit_none()
-        } else {
-            visitor.visit_some(self)
-        }
+        if self.is_none() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     #[inline(always)]

@@ -106,13 +106,13 @@ impl Search<'_> {
     fn first_row(&self, text: &[u8], start: usize, separator: u8) -> Result<Option<(Layout, usize)>> {
         let mut dialect = Dialect::new(separator, self.conf)?;
         let (mut found, mut cleaner) = (None, Cleaner::default());
-        each_row(text, start, &dialect.clone(), |row| {
+        each_row(text, start, &dialect.clone(), |offset, row| {
             if row.is_blank(&dialect) {
                 return true;
             }
             let is_padded = row.width() > 1 && (1..row.width()).all(|at| row.field(at).starts_with(b" "));
             dialect.is_padded = is_padded && self.header.is_some();
-            let end = row.offset as usize + row.text().len() + 1;
+            let end = offset as usize + row.text().len() + 1;
             let fields =
                 cleaner.clean(row, &dialect).map(|row| row.fields(&dialect).map(Vec::from).collect());
             found = Some((fields, end));
@@ -140,13 +140,13 @@ impl Layout {
         }
         let (whole_lines, mut is_comma) = (&rows[..rows.rfind_byteset(b"\r\n").unwrap_or(0)], false);
         let whole_lines = if head.len() < HEAD_BYTES { rows } else { whole_lines };
-        let scanned = each_row(whole_lines, 0, dialect, |row| {
+        let scanned = each_row(whole_lines, 0, dialect, |_, row| {
             let shows = |&at: &usize| at < row.width() && shows_decimal_comma(dialect.unquote(row.field(at)));
             is_comma = columns.iter().any(shows);
             !is_comma
         });
         if scanned.is_ok() && is_comma {
-            self.dialect.decimal.mark = b',';
+            (self.dialect.decimal.mark, self.dialect.has_plain_numbers) = (b',', false);
         }
     }
 }
@@ -156,7 +156,7 @@ fn each_row(
     text: &[u8],
     start: usize,
     dialect: &Dialect,
-    mut visit: impl FnMut(Row) -> bool,
+    mut visit: impl FnMut(u64, Row) -> bool,
 ) -> io::Result<()> {
     /// Gives a little at a time, so that little more than the visited rows is scanned.
     struct Sips<'a>(&'a [u8]);
@@ -171,8 +171,8 @@ fn each_row(
     let scanner = Scanner::new(dialect, start as u64, false);
     let mut rows = Rows::new(Sips(&text[start..]), scanner, 0..text.len() as u64);
     while rows.refill()? {
-        while let Some(row) = rows.next_indexed(1) {
-            if !visit(row) {
+        while let Some((offset, row)) = rows.next_indexed() {
+            if !visit(offset, row) {
                 return Ok(());
             }
         }
@@ -183,7 +183,7 @@ fn each_row(
 /// A title may be padded with separators, but fills few cells. Data above the header, as `sort` leaves it, must not be dropped.
 fn looks_like_data(line: &[u8], layout: &Layout) -> bool {
     let (dialect, width, mut is_data) = (&layout.dialect, layout.first_row.len(), false);
-    let scanned = each_row(line, 0, dialect, |row| {
+    let scanned = each_row(line, 0, dialect, |_, row| {
         let filled = row.fields(dialect).filter(|field| !field.trim_ascii().is_empty()).count();
         is_data = row.width() == width && filled > 1 && 2 * filled > width;
         false

@@ -28,7 +28,7 @@ use self::columns::{Columns, Wanted};
 pub(crate) use self::dialect::csv_separator;
 use self::layout::{HEAD_BYTES, Layout, Search};
 use self::reader::{Reader, Table};
-use self::rows::{Cleaner, Rows};
+use self::rows::Rows;
 use self::scan::Scanner;
 use super::FileInputFormat;
 use super::file_format::open_plain;
@@ -36,7 +36,7 @@ use crate::api::RecordReader;
 use crate::base::permanent;
 use crate::library::table::Condition;
 use crate::library::table::hive::{Folders, list_text_table};
-use crate::task::{BadRecords, FileSplit, JobContext, Task};
+use crate::task::{FileSplit, JobContext, Task};
 
 /// Reads each row of CSV files as a `T`, whose fields are found by the names in the header row.
 ///
@@ -217,14 +217,7 @@ fn open(
         let scanner = seek::scanner_before(&mut file, split.start, data_start, &dialect)?;
         Rows::new(open_plain(&split.path, scanner.position, task)? as Box<dyn Read>, scanner, split.range())
     };
-    Ok(Reader {
-        rows,
-        table: Table::new(dialect, columns, width, names, Folders::above(&split.path)),
-        cleaner: Cleaner::default(),
-        bad_rows: BadRecords::new(task, &split.path)?,
-        split: split.clone(),
-        offsets: Vec::new(),
-    })
+    Reader::new(rows, Table::new(dialect, columns, width, names, Folders::above(&split.path)), split, task)
 }
 
 fn is_utf16(head: &[u8]) -> bool {

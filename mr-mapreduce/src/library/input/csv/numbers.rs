@@ -7,7 +7,6 @@ use std::str::FromStr;
 use super::dialect::{DECIMAL, Decimal, Dialect};
 
 /// `3`, but also `3.0`, `0x1f` and `1,234,567`.
-#[inline(never)]
 pub(super) fn parse_whole<N: FromStr<Err: Display>>(field: &[u8], dialect: &Dialect) -> Result<N, String> {
     let text = String::from_utf8_lossy(field.trim_ascii());
     if let Some(number) = text.strip_prefix("0x").and_then(|hex| u128::from_str_radix(hex, 16).ok()) {
@@ -21,7 +20,6 @@ pub(super) fn parse_whole<N: FromStr<Err: Display>>(field: &[u8], dialect: &Dial
     whole.map_or(&*text, |(whole, _)| whole).parse().map_err(|error: N::Err| error.to_string())
 }
 
-#[inline(never)]
 pub(super) fn parse_real<N: FromStr<Err: Display>>(field: &[u8], dialect: &Dialect) -> Result<N, String> {
     let text = String::from_utf8_lossy(field.trim_ascii());
     plain(&text, dialect.decimal)?.parse().map_err(|error: N::Err| error.to_string())

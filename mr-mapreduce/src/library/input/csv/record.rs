@@ -6,45 +6,30 @@ use serde::de::value::BorrowedBytesDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, Visitor};
 
 use super::columns::Columns;
-use super::dialect::Dialect;
-use super::field::{Field, Misfit};
-use super::rows::Row;
+use super::field::{Cells, Field, Misfit};
 
 /// Gives a struct or map its columns by name, and anything else the next columns by position.
-pub(super) struct Record<'a> {
-    cells: Cells<'a>,
+pub(super) struct Record<'r, 'a> {
+    cells: &'r Cells<'a>,
     columns: &'a Columns,
     next: usize,
 }
 
-#[derive(Clone, Copy)]
-struct Cells<'a> {
-    row: Row<'a>,
-    dialect: &'a Dialect,
-}
-
-impl<'a> Cells<'a> {
+impl<'r, 'a> Record<'r, 'a> {
     #[inline(always)]
-    fn field(&self, column: usize) -> Field<'a> {
-        Field { bytes: self.dialect.unquote(self.row.field(column)), dialect: self.dialect }
+    pub(super) fn new(cells: &'r Cells<'a>, columns: &'a Columns) -> Self {
+        Self { cells, columns, next: 0 }
     }
 
     #[inline(always)]
-    fn fill<S: DeserializeSeed<'a>>(&self, seed: S, column: usize) -> Result<S::Value, Misfit> {
-        seed.deserialize(self.field(column)).map_err(|misfit| misfit.in_column(column))
+    fn peek(&self) -> Option<Field<'r, 'a>> {
+        (self.next < self.cells.row.width()).then_some(Field { cells: self.cells, column: self.next })
     }
 }
 
-impl<'a> Record<'a> {
-    #[inline(always)]
-    pub(super) fn new(row: Row<'a>, dialect: &'a Dialect, columns: &'a Columns) -> Self {
-        Self { cells: Cells { row, dialect }, columns, next: 0 }
-    }
-
-    #[inline(always)]
-    fn peek(&self) -> Option<Field<'a>> {
-        (self.next < self.cells.row.width()).then(|| self.cells.field(self.next))
-    }
+#[inline(always)]
+fn fill<'a, S: DeserializeSeed<'a>>(seed: S, cells: &Cells<'a>, column: usize) -> Result<S::Value, Misfit> {
+    seed.deserialize(Field { cells, column }).map_err(|misfit| misfit.in_column(column))
 }
 
 macro_rules! from_next_column {
@@ -58,7 +43,7 @@ macro_rules! from_next_column {
     )*};
 }
 
-impl<'a> Deserializer<'a> for &mut Record<'a> {
+impl<'a> Deserializer<'a> for &mut Record<'_, 'a> {
     type Error = Misfit;
 
     from_next_column! {
@@ -72,7 +57,7 @@ impl<'a> Deserializer<'a> for &mut Record<'a> {
 
     #[inline(always)]
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        if self.peek().is_some_and(|field| !field.bytes.is_empty() && !field.dialect.is_null(field.bytes)) {
+        if self.peek().is_some_and(|field| !field.is_none()) {
             return visitor.visit_some(self);
         }
         self.next += 1;
@@ -86,12 +71,12 @@ impl<'a> Deserializer<'a> for &mut Record<'a> {
 
     #[inline(always)]
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        visitor.visit_seq(self)
+        visitor.visit_seq(ByPosition(self))
     }
 
     #[inline(always)]
     fn deserialize_tuple<V: Visitor<'a>>(self, _: usize, visitor: V) -> Result<V::Value, Misfit> {
-        visitor.visit_seq(self)
+        visitor.visit_seq(ByPosition(self))
     }
 
     #[inline(always)]
@@ -101,60 +86,62 @@ impl<'a> Deserializer<'a> for &mut Record<'a> {
         _: usize,
         visitor: V,
     ) -> Result<V::Value, Misfit> {
-        visitor.visit_seq(self)
+        visitor.visit_seq(ByPosition(self))
     }
 
     #[inline(always)]
     fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Misfit> {
         match &self.columns.named {
             Some(named) => visitor.visit_map(ByName { cells: self.cells, named: named.iter(), column: 0 }),
-            None => visitor.visit_seq(self),
+            None => visitor.visit_seq(ByPosition(self)),
         }
     }
 
     #[inline(always)]
     fn deserialize_struct<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Misfit> {
         let Some(columns) = &self.columns.in_order else { return self.deserialize_map(visitor) };
-        let mut in_order = InOrder { cells: self.cells, columns: columns.iter() };
-        let value = visitor.visit_seq(&mut in_order)?;
-        match in_order.columns.len() {
+        let columns = &mut columns.iter();
+        let value = visitor.visit_seq(InOrder { cells: self.cells, columns })?;
+        match columns.len() {
             0 => Ok(value),
             _ => Err(Misfit::custom("the header has both a field's name and its alias")),
         }
     }
 }
 
-impl<'a> de::SeqAccess<'a> for Record<'a> {
+struct ByPosition<'s, 'r, 'a>(&'s mut Record<'r, 'a>);
+
+impl<'a> de::SeqAccess<'a> for ByPosition<'_, '_, 'a> {
     type Error = Misfit;
 
     #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
-        if self.next < self.cells.row.width() { seed.deserialize(self).map(Some) } else { Ok(None) }
+        if self.0.peek().is_some() { seed.deserialize(&mut *self.0).map(Some) } else { Ok(None) }
     }
 }
 
-struct InOrder<'a> {
-    cells: Cells<'a>,
-    columns: slice::Iter<'a, usize>,
+struct InOrder<'r, 'a> {
+    cells: &'r Cells<'a>,
+    columns: &'r mut slice::Iter<'a, usize>,
 }
 
-impl<'a> de::SeqAccess<'a> for InOrder<'a> {
+impl<'a> de::SeqAccess<'a> for InOrder<'_, 'a> {
     type Error = Misfit;
 
     #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
         let Some(&column) = self.columns.next() else { return Ok(None) };
-        self.cells.fill(seed, column).map(Some)
+        fill(seed, self.cells, column).map(Some)
     }
 }
 
-struct ByName<'a> {
-    cells: Cells<'a>,
+struct ByName<'r, 'a> {
+    cells: &'r Cells<'a>,
     named: slice::Iter<'a, (usize, Vec<u8>)>,
     column: usize,
 }
 
-impl<'a> de::MapAccess<'a> for ByName<'a> {
+impl<'a> de::MapAccess<'a> for ByName<'_, 'a> {
     type Error = Misfit;
 
     #[inline(always)]
@@ -166,6 +153,6 @@ impl<'a> de::MapAccess<'a> for ByName<'a> {
 
     #[inline(always)]
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
-        self.cells.fill(seed, self.column)
+        fill(seed, self.cells, self.column)
     }
 }

@@ -34,7 +34,7 @@ pub(super) struct Rows<R> {
 impl<R: Read> Rows<R> {
     /// `source` stands at the scanner's position.
     pub(super) fn new(source: R, scanner: Scanner, owned: Range<u64>) -> Self {
-        let index = Index { fields: Places { room: vec![0], len: 1 }, rows: Places::default() };
+        let index = Index { fields: Places { room: vec![0], len: 1 }, ..Index::default() };
         let (buffer, base) = (Vec::new(), scanner.position);
         Self { source, scanner, owned, buffer, base, filled: 0, index, next_field: 0, next_row: 0, end: None }
     }
@@ -45,29 +45,60 @@ impl<R: Read> Rows<R> {
         self.base + u64::from(self.index.fields.room[self.next_field])
     }
 
-    /// The next row, unless more must be read first. It is found fastest if it has `width` fields.
-    #[inline(always)]
-    pub(super) fn next_indexed(&mut self, width: usize) -> Option<Row<'_>> {
+    /// The next row and its offset, unless more must be read first.
+    pub(super) fn next_indexed(&mut self) -> Option<(u64, Row<'_>)> {
         loop {
             let &end = self.index.rows.as_slice().get(self.next_row)?;
             let bounds = &self.index.fields.as_slice()[self.next_field..];
-            let count = match bounds.get(width) == Some(&end) {
-                true => width,
-                false => bounds.iter().take_while(|&&place| place < end).count(),
-            };
+            let width = bounds.iter().take_while(|&&place| place < end).count();
             self.next_row += 1;
-            self.next_field += count;
+            self.next_field += width;
             if end - bounds[0] > 1 {
-                let offset = self.base + u64::from(bounds[0]);
-                let may_have_escapes = offset < self.scanner.plain_from;
-                return Some(Row {
-                    bytes: &self.buffer,
-                    bounds: &bounds[..=count],
-                    offset,
-                    may_have_escapes,
-                });
+                return Some((
+                    self.base + u64::from(bounds[0]),
+                    Row { bytes: &self.buffer, bounds: &bounds[..=width] },
+                ));
             }
         }
+    }
+
+    /// Takes indexed rows for as long as they have `width` fields, no escapes, and a first eight and a last byte
+    /// that pass `is_data`. Notes each one's first place of [`all`](Self::all) in `firsts`, and returns how many.
+    #[inline(always)]
+    pub(super) fn take_plain(
+        &mut self,
+        width: usize,
+        firsts: &mut [u32],
+        is_data: impl Fn([u8; 8], u8) -> bool,
+    ) -> usize {
+        let Index { fields, rows, escapes } = &self.index;
+        let (fields, bytes, position) = (fields.as_slice(), &self.buffer[..], self.position());
+        let next_escape = escapes.get(escapes.partition_point(|&block| block + BLOCK as u64 <= position));
+        let plain_end = next_escape.map_or(u32::MAX, |block| block.saturating_sub(self.base) as u32);
+        let (mut first, mut start, mut count) = (self.next_field, fields[self.next_field], 0);
+        let mut ends = &rows.as_slice()[self.next_row..];
+        while let (Some(slot), [end, rest @ ..]) = (firsts.get_mut(count), ends) {
+            let head = || bytes.get(start as usize..)?.first_chunk().copied();
+            if *end == start + 1 {
+                first += 1;
+            } else if fields.get(first + width) == Some(end)
+                && *end <= plain_end
+                && head().zip(bytes.get(*end as usize - 2)).is_some_and(|(head, &last)| is_data(head, last))
+            {
+                *slot = first as u32;
+                (first, count) = (first + width, count + 1);
+            } else {
+                break;
+            }
+            (start, ends) = (*end, rest);
+        }
+        (self.next_field, self.next_row) = (first, rows.len - ends.len());
+        count
+    }
+
+    /// The buffer's offset, and all its indexed fields as one row.
+    pub(super) fn all(&self) -> (u64, Row<'_>) {
+        (self.base, Row { bytes: &self.buffer, bounds: self.index.fields.as_slice() })
     }
 
     /// Reads on, once the indexed rows are used up. Returns false at the end.
@@ -99,7 +130,7 @@ impl<R: Read> Rows<R> {
     }
 
     fn drop_used_bytes(&mut self) {
-        let Index { fields, rows } = &mut self.index;
+        let Index { fields, rows, escapes } = &mut self.index;
         let used = fields.room[self.next_field];
         if used > 0 {
             self.buffer.copy_within(used as usize..self.filled, 0);
@@ -108,6 +139,7 @@ impl<R: Read> Rows<R> {
             fields.room[..fields.len].iter_mut().for_each(|place| *place -= used);
             self.base += u64::from(used);
             self.filled -= used as usize;
+            escapes.retain(|&block| block + BLOCK as u64 > self.base);
         }
         (self.next_field, self.next_row, rows.len) = (0, 0, 0);
     }
@@ -149,11 +181,9 @@ impl<R: Read> Rows<R> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a> {
-    bytes: &'a [u8],
+    pub(super) bytes: &'a [u8],
     /// Where each field starts, and where one more would.
-    bounds: &'a [u32],
-    pub(super) offset: u64,
-    pub(super) may_have_escapes: bool,
+    pub(super) bounds: &'a [u32],
 }
 
 impl<'a> Row<'a> {
@@ -192,7 +222,6 @@ pub(super) struct Cleaner {
 
 impl Cleaner {
     /// `row` without escapes and padding. Quoted fields keep their outer quotes.
-    #[inline(never)]
     pub(super) fn clean(&mut self, row: Row, dialect: &Dialect) -> Result<Row<'_>, &'static str> {
         let Self { bytes, bounds } = self;
         bytes.clear();
@@ -214,7 +243,7 @@ impl Cleaner {
             bytes.push(dialect.separator);
             bounds.push(bytes.len() as u32);
         }
-        Ok(Row { bytes, bounds, offset: row.offset, may_have_escapes: false })
+        Ok(Row { bytes, bounds })
     }
 }
 

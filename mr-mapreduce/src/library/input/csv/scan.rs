@@ -27,8 +27,8 @@ pub(super) struct Scanner {
     carry: Carry,
     /// The offset of the quote that opened the latest quoted field.
     pub(super) opened_at: u64,
-    /// No doubled quote or escape has been seen from this offset on.
-    pub(super) plain_from: u64,
+    /// Once a file has shown a quote, a branch on each block's would often be mispredicted.
+    follows_quotes: bool,
 }
 
 /// Each is 1 or 0, and tells of the byte before a block.
@@ -46,6 +46,8 @@ struct Carry {
 pub(super) struct Index {
     pub(super) fields: Places,
     pub(super) rows: Places,
+    /// The offsets of the blocks that have a doubled quote or an escape.
+    pub(super) escapes: Vec<u64>,
 }
 
 /// A list with room behind it, so that a fixed number of places can be written whatever a block holds.
@@ -79,7 +81,7 @@ impl Scanner {
             position,
             carry,
             opened_at: position,
-            plain_from: 0,
+            follows_quotes: is_inside,
         }
     }
 
@@ -90,9 +92,14 @@ impl Scanner {
 
     /// Adds the ends in `blocks`, which start at `place` in their buffer. After an error, those of earlier blocks are there.
     pub(super) fn scan(&mut self, blocks: &[[u8; BLOCK]], place: usize, index: &mut Index) -> io::Result<()> {
-        index.fields.reserve(blocks.len() * BLOCK);
-        index.rows.reserve(blocks.len() * BLOCK);
-        run_on_blocks(Scan { scanner: self, blocks, place: place as u32, index })
+        /// Room is made for the worst case of this many at a time.
+        const STRETCH: usize = 64;
+        for (blocks, place) in blocks.chunks(STRETCH).zip((place as u32..).step_by(STRETCH * BLOCK)) {
+            index.fields.reserve(blocks.len() * BLOCK);
+            index.rows.reserve(blocks.len() * BLOCK);
+            run_on_blocks(Scan { scanner: self, blocks, place, index })?;
+        }
+        Ok(())
     }
 
     /// Follows the quotes in `blocks`, and lists nothing.
@@ -107,6 +114,7 @@ impl Scanner {
             blocks = std::slice::from_ref(last);
         }
         (scratch.fields.len, scratch.rows.len) = (0, 0);
+        scratch.escapes.clear();
         self.scan(blocks, 0, scratch)
     }
 
@@ -117,7 +125,7 @@ impl Scanner {
 
     /// The bytes of the next block that are in quoted fields. `ends` are its separators and line ends.
     #[inline(always)]
-    fn follow_quotes(&mut self, mut quotes: u64, ends: u64) -> io::Result<u64> {
+    fn follow_quotes(&mut self, mut quotes: u64, ends: u64, escapes: &mut Vec<u64>) -> io::Result<u64> {
         let starts = ends << 1 | self.carry.ends_field;
         let (inside, opening, closing, after_closing) = loop {
             let parity = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ bits << shift);
@@ -137,7 +145,7 @@ impl Scanner {
             quotes ^= first;
         };
         if opening & after_closing != 0 {
-            self.plain_from = self.position + BLOCK as u64;
+            escapes.push(self.position);
         }
         self.opened_at = self.last_opening(opening & starts);
         let span = self.position + (BLOCK as u64 - 1) - self.opened_at;
@@ -163,7 +171,7 @@ impl Scanner {
             let first = escapes & escapes.wrapping_neg();
             escaped |= first << 1;
             escapes &= !(first | first << 1);
-            (self.carry.escapes, self.plain_from) = (first >> 63, self.position + BLOCK as u64);
+            self.carry.escapes = first >> 63;
         }
         escaped
     }
@@ -181,22 +189,26 @@ impl BlockLoop for Scan<'_> {
 
     #[inline(always)]
     fn run(self, find: impl Fn(&[u8; BLOCK], u8) -> u64) -> io::Result<()> {
-        let Self { blocks, mut place, index: Index { fields, rows }, .. } = self;
+        let Self { blocks, mut place, index: Index { fields, rows, escapes }, .. } = self;
         // Copies, which can stay in registers.
         let (mut scanner, mut field_count, mut row_count) = (*self.scanner, fields.len, rows.len);
         let (field_room, row_room) = (&mut fields.room[..], &mut rows.room[..]);
-        // Once a file has shown a quote, a branch on each block's would often be mispredicted.
-        let mut follows_quotes = scanner.carry.inside | scanner.carry.closes != 0;
         let mut outcome = Ok(());
         for block in blocks {
             let line_ends = find(block, b'\n') | find(block, b'\r');
             let ends = line_ends | find(block, scanner.separator);
             let mut quotes = if scanner.has_quotes { find(block, b'"') } else { 0 };
             if let Some(escape) = scanner.escape {
-                quotes &= !scanner.escaped(find(block, escape));
+                let escaped = scanner.escaped(find(block, escape));
+                quotes &= !escaped;
+                escapes.extend((escaped != 0).then_some(scanner.position));
             }
-            follows_quotes |= quotes != 0;
-            let inside = match if follows_quotes { scanner.follow_quotes(quotes, ends) } else { Ok(0) } {
+            scanner.follows_quotes |= quotes != 0;
+            let inside = match if scanner.follows_quotes {
+                scanner.follow_quotes(quotes, ends, escapes)
+            } else {
+                Ok(0)
+            } {
                 Ok(inside) => inside,
                 Err(error) => {
                     outcome = Err(error);
