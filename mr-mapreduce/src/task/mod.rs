@@ -30,7 +30,7 @@ pub(crate) use owned_folder::OwnedFolder;
 use parking_lot::Mutex;
 pub use receipt::{Receipt, StagedFile};
 pub use skipped::BadRecords;
-pub(crate) use skipped::SkipFile;
+pub(crate) use skipped::{MalformedLimit, SkipFile};
 pub use split::{InputSplit, Split};
 pub(crate) use splitting::Splitting;
 

@@ -5,10 +5,11 @@ use std::io::{BufWriter, Write};
 use anyhow::{Result, ensure};
 use mr_conf::Configuration;
 use mr_io::fs::{Path, WriteFile};
+use serde::{Deserialize, Serialize};
 
 use super::Task;
 use crate::base::error::OrLog;
-use crate::base::{TaskCounter, TaskType, excerpt, permanent, settings};
+use crate::base::{Counters, TaskCounter, TaskType, excerpt, permanent, settings};
 
 const LIMIT: &str = "mr.skip.malformed.max";
 const MALFORMED: (&str, &str) = ("Skipped input", "Malformed records");
@@ -31,7 +32,7 @@ impl BadRecords {
         Ok(Self {
             path: path.clone(),
             skipped: skips.then(|| SkipFile::new(task)),
-            limit: limit(task.conf())?,
+            limit: MalformedLimit::read(task.conf())?.beside(i64::MAX),
         })
     }
 
@@ -65,8 +66,32 @@ impl Drop for BadRecords {
     }
 }
 
-fn limit(conf: &Configuration) -> Result<i64> {
-    Ok(settings::number(conf, LIMIT, 1000, 0..=usize::MAX)? as i64)
+/// How many of a job's records may be malformed before its types are more likely wrong than its input.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct MalformedLimit(Option<i64>);
+
+impl MalformedLimit {
+    pub(crate) fn read(conf: &Configuration) -> Result<Self> {
+        let given = conf.contains(LIMIT).then(|| settings::number(conf, LIMIT, 0, 0..=usize::MAX));
+        Ok(Self(given.transpose()?.map(|limit| limit as i64)))
+    }
+
+    fn beside(self, sound_records: i64) -> i64 {
+        self.0.unwrap_or(sound_records.min(1000))
+    }
+
+    /// `counters` are those of all the job's maps.
+    pub(crate) fn check(self, counters: &Counters) -> Result<()> {
+        let (malformed, sound) = (counters.value(MALFORMED), counters.value(TaskCounter::MapInputRecords));
+        ensure!(
+            malformed <= self.beside(sound),
+            permanent(format!(
+                "{malformed} records are malformed and {sound} are not, which is over the limit ({LIMIT}). \
+                 Run without mapreduce.map.skip.maxrecords to see the first"
+            ))
+        );
+        Ok(())
+    }
 }
 
 /// A text file of skipped records, which is made when the first comes.

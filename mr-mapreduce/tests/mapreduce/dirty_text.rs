@@ -191,7 +191,8 @@ fn malformed_rows_are_skipped_counted_and_saved_in_one_pass() {
 fn a_wrong_schema_does_not_pass_for_dirt() {
     for (rows, limit, cause) in [
         ("a,1,true\nb,x,true\nb,x,true\n", Some(1), "column \"count\" is \"x\""),
-        ("b,x,true\n", Some(0), "more than 0 records"),
+        ("a,1,true\nb,x,true\n", Some(1), "2 records are malformed"),
+        ("b,x,true\n", None, "2 records are malformed and 0 are not"),
     ] {
         let mut sandbox = Sandbox::new();
         ["x", "y"].iter().for_each(|name| sandbox.write(name, format!("city,count,paid\n{rows}")));

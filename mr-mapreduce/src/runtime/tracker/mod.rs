@@ -29,7 +29,7 @@ use crate::exec::Plan;
 use crate::exec::{Assignment, Job, Outcome, Work};
 use crate::shuffle::run::Segment;
 use crate::task::Task;
-use crate::task::{JobContext, Live, Split, Splitting};
+use crate::task::{JobContext, Live, MalformedLimit, Split, Splitting};
 
 /// Runs one job's attempts, each on the calling thread or from it.
 pub(super) trait Executor: Send + Sync {
@@ -139,6 +139,7 @@ impl Tracker {
         };
         let batches = self.executor.regroup(batches);
         let runs = scheduler::run(self, TaskType::Map, batches.into_iter().map(Work::Map).collect())?;
+        MalformedLimit::read(self.job.conf())?.check(&self.counters)?;
 
         let untracked = TaskAttemptId::new(TaskId::new(self.job.job_id().clone(), TaskType::Reduce, 0), 0);
         self.plan.check_shuffle(&Task::new(&self.job, untracked, None, None, 0, &Arc::default()), &runs)?;
