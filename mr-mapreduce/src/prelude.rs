@@ -9,14 +9,15 @@ pub use mr_io::{
 };
 pub use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "csv")]
+pub use crate::input::CsvInputFormat;
 pub use crate::input::{
-    CombineFileInputFormat, CsvInputFormat, FileInputFormat, FileSplit, FixedLengthInputFormat,
-    FixedLengthRecordReader, InFile, InputFormat, InputSplit, Join, JsonLinesInputFormat,
-    KeyValueTextInputFormat, LineRecordReader, MultipleInputs, NLineInputFormat, PathFilter, RecordReader,
-    SequenceFileAsBinaryInputFormat, SequenceFileAsTextInputFormat, SequenceFileInputFilter,
-    SequenceFileInputFormat, Split, TextInputFormat, TupleWritable, WholeFileInputFormat, WithFile,
-    add_input_path, add_input_paths, input_paths, list_input_files, read_input, set_input_dir_recursive,
-    set_input_path,
+    CombineFileInputFormat, FileInputFormat, FileSplit, FixedLengthInputFormat, FixedLengthRecordReader,
+    InFile, InputFormat, InputSplit, Join, JsonLinesInputFormat, KeyValueTextInputFormat, LineRecordReader,
+    MultipleInputs, NLineInputFormat, PathFilter, RecordReader, SequenceFileAsBinaryInputFormat,
+    SequenceFileAsTextInputFormat, SequenceFileInputFilter, SequenceFileInputFormat, Split, TextInputFormat,
+    TupleWritable, WholeFileInputFormat, WithFile, add_input_path, add_input_paths, input_paths,
+    list_input_files, read_input, set_input_dir_recursive, set_input_path,
 };
 pub use crate::output::*;
 pub use crate::partition::*;

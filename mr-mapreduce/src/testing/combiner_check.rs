@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use mr_io::Writable;
-use regex::Regex;
+use regex_lite::Regex;
 
 use super::Driver;
 use super::output::printed;

@@ -1,6 +1,7 @@
 //! Input formats, and the paths that a job reads.
 
 mod combine;
+#[cfg(feature = "csv")]
 mod csv;
 mod cut;
 mod file_format;
@@ -20,7 +21,9 @@ mod whole_file;
 mod with_file;
 
 pub use combine::{CombineFileInputFormat, CombineFileSplit};
+#[cfg(feature = "csv")]
 pub use csv::CsvInputFormat;
+#[cfg(feature = "csv")]
 pub(crate) use csv::csv_separator;
 #[cfg(feature = "arrow")]
 pub(crate) use cut::cut_files;

@@ -1,5 +1,6 @@
 //! Output formats, and how their files are published.
 
+#[cfg(feature = "csv")]
 mod csv;
 mod json_lines;
 mod lazy;
@@ -12,6 +13,7 @@ mod temp_folder;
 mod text;
 mod write_behind;
 
+#[cfg(feature = "csv")]
 pub use csv::CsvOutputFormat;
 pub use json_lines::JsonLinesOutputFormat;
 pub use lazy::LazyOutputFormat;

@@ -6,6 +6,7 @@ mod folds;
 mod inverse;
 mod key_fields;
 mod multithreaded;
+#[cfg(feature = "regex")]
 mod regex;
 mod token_counter;
 
@@ -15,6 +16,7 @@ pub use folds::{Max, Min, Sum, Summable};
 pub use inverse::Inverse;
 pub use key_fields::{KeyFieldBasedComparator, KeyFieldBasedPartitioner};
 pub use multithreaded::MultithreadedMapper;
+#[cfg(feature = "regex")]
 pub use regex::RegexMapper;
 pub use token_counter::{TokenCounter, TokenCounterOf};
 

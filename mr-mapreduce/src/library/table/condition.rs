@@ -127,7 +127,8 @@ fn compare_untyped(left: &str, right: &str) -> Ordering {
 }
 
 fn parse(text: &str) -> Option<Vec<Condition>> {
-    let token = regex::Regex::new(r#"'(?:[^']|'')*'|"[^"]*"|`[^`]*`|[<>=!]+|[^\s<>=!(),'"`]+|\S"#).ok()?;
+    let token =
+        regex_lite::Regex::new(r#"'(?:[^']|'')*'|"[^"]*"|`[^`]*`|[<>=!]+|[^\s<>=!(),'"`]+|\S"#).ok()?;
     let mut tokens = token.find_iter(text).map(|found| found.as_str());
     let mut conditions = Vec::new();
     loop {

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use mr_conf::{Configuration, current_key};
-use regex::Regex;
+use regex_lite::Regex;
 
 use crate::base::settings::JOB_NAME;
 

@@ -1,7 +1,9 @@
 //! The distributed cache: side files that are copied once per job and that tasks find by name.
 
+#[cfg(feature = "archives")]
 mod archive;
 mod entry;
+#[cfg_attr(not(feature = "archives"), allow(dead_code))]
 mod tree;
 
 use std::collections::BTreeMap;
@@ -9,7 +11,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use archive::Format;
 use entry::Entry;
 pub use entry::{add_cache_archive, add_cache_file};
 use mr_conf::Configuration;
@@ -65,10 +66,16 @@ impl LocalCache {
         for (name, Entry { source, is_archive }) in entries {
             let target = folder.join(&name);
             let path = &source.path;
-            match Format::of(path.name()).filter(|_| is_archive && !source.is_dir) {
-                Some(format) => archive::unpack(format, fs.open(path)?, &target)
-                    .with_context(|| format!("cannot unpack the cache archive {path}"))?,
-                None => copy(fs, &source, &target, &folder)
+            match is_archive && !source.is_dir {
+                #[cfg(feature = "archives")]
+                true if let Some(format) = archive::Format::of(path.name()) => {
+                    archive::unpack(format, fs.open(path)?, &target)
+                        .with_context(|| format!("cannot unpack the cache archive {path}"))?;
+                }
+                true if cfg!(not(feature = "archives")) => {
+                    bail!("cannot unpack {path}: build mr-mapreduce with its feature `archives`");
+                }
+                _ => copy(fs, &source, &target, &folder)
                     .with_context(|| format!("cannot copy {path} into the cache"))?,
             }
             cache.paths.insert(name, target);

@@ -14,7 +14,7 @@ use crate::api::{OutputFormat, RecordWriter};
 use crate::base::error::permanent;
 use crate::commit::{OutputCommitter, is_vacant, output_path};
 use crate::exec::extra_outputs::Files;
-use crate::library::output::{CsvOutputFormat, JsonLinesOutputFormat};
+use crate::library::output::JsonLinesOutputFormat;
 use crate::library::table::misfit::Fit;
 use crate::task::{JobContext, Task};
 
@@ -146,7 +146,9 @@ macro_rules! text_tables {
     )*};
 }
 
-text_tables!(CsvOutputFormat, JsonLinesOutputFormat);
+#[cfg(feature = "csv")]
+text_tables!(crate::library::output::CsvOutputFormat);
+text_tables!(JsonLinesOutputFormat);
 
 struct Narrowed<F>(F, Arc<[String]>);
 
