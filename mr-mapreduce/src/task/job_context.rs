@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-use mr_conf::Configuration;
+use mr_conf::{Configuration, Source};
 use mr_io::fs::{FileSystem, FileSystems};
 use parking_lot::Mutex;
 
@@ -172,13 +172,25 @@ enum ScratchState {
     Removed,
 }
 
+/// Whether this user can make `folder`, if need be, and files in it.
+fn can_create_in(folder: &std::path::Path) -> bool {
+    use rustix::fs::{Access, access};
+    let nearest = folder.ancestors().find(|it| it.exists()).unwrap_or(".".as_ref());
+    nearest.is_dir() && access(nearest, Access::WRITE_OK | Access::EXEC_OK).is_ok()
+}
+
 impl Scratch {
     fn plan(conf: &Configuration, job: &JobId) -> Result<Self> {
-        let configured = conf.get_trimmed_strings("mapreduce.cluster.local.dir")?.into_iter().next();
-        // Hadoop's defaults for these name Java properties, which stay unexpanded here.
-        let usable = |folder: &String| !folder.is_empty() && !folder.contains("${");
-        let configured = configured.filter(usable).or(conf.get_trimmed("hadoop.tmp.dir")?.filter(usable));
-        let local = configured.and_then(|folder| Some(mr_io::fs::Path::new(folder).to_local()?.to_owned()));
+        let mut local = None;
+        for key in ["hadoop.tmp.dir", "mapreduce.cluster.local.dir"] {
+            let first = conf.get_trimmed_strings(key)?.into_iter().next();
+            // Hadoop's defaults for these name Java properties, which stay unexpanded here.
+            let usable = first.filter(|folder| !folder.is_empty() && !folder.contains("${"));
+            let folder = usable.and_then(|folder| Some(mr_io::fs::Path::new(folder).to_local()?.to_owned()));
+            // A site file names the daemons' folders, which a client may lack or be kept out of.
+            let is_sites = matches!(conf.source(key), Some(Source::Resource { .. }));
+            local = folder.filter(|folder| !is_sites || can_create_in(folder)).or(local);
+        }
         let parent = std::path::absolute(local.unwrap_or_else(std::env::temp_dir))?;
         Ok(Self(Mutex::new(ScratchState::Planned { parent, job: job.to_string() })))
     }

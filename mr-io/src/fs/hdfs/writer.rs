@@ -51,7 +51,7 @@ impl Writer {
     fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
         match &mut self.route {
             Route::Native(native) => {
-                let sent = limited(native.write_bytes(Bytes::copy_from_slice(bytes)));
+                let sent = limited(STALL, native.write_bytes(Bytes::copy_from_slice(bytes)));
                 self.keep(bytes)?;
                 sent.map(drop).or_else(|cause| self.hand_over(cause))
             }
@@ -110,8 +110,10 @@ impl Writer {
     }
 
     fn close(&mut self) -> io::Result<()> {
+        // Up to 13 MB may still be queued.
+        let patience = if self.written > STEP_BYTES as u64 { 4 * STALL } else { STALL };
         if let Route::Native(native) = &mut self.route {
-            limited(native.close()).or_else(|cause| self.hand_over(cause))?;
+            limited(patience, native.close()).or_else(|cause| self.hand_over(cause))?;
         }
         match &mut self.route {
             Route::Native(_) => Ok(()),
@@ -133,10 +135,10 @@ impl Writer {
     }
 }
 
-fn limited<T>(step: impl Future<Output = hdfs_native::Result<T>>) -> io::Result<T> {
+fn limited<T>(patience: Duration, step: impl Future<Output = hdfs_native::Result<T>>) -> io::Result<T> {
     RUNTIME.block_on(async {
         let mut step = pin!(step);
-        let mut outcome = tokio::time::timeout(STALL, &mut step).await;
+        let mut outcome = tokio::time::timeout(patience, &mut step).await;
         if outcome.is_err() && !Shell::is_installed() {
             outcome = tokio::time::timeout(LAST_CHANCE, step).await;
         }

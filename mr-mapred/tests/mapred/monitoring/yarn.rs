@@ -245,8 +245,11 @@ fn a_job_that_its_client_refuses_is_not_left_running() {
 fn settings_for_the_sites_java_jobs_do_not_break_ours() {
     let cluster = Cluster::new(End::Failed);
     cluster.app.lock().diagnostics = "it was submitted".into();
-    let site =
-        [("mapreduce.admin.map.child.java.opts", "-server -XX:+UseG1GC"), ("mapreduce.job.priority", "7")];
+    let site = [
+        ("mapreduce.admin.map.child.java.opts", "-server -XX:+UseG1GC"),
+        ("mapreduce.job.priority", "7"),
+        ("hadoop.tmp.dir", "/dev/null/daemons"),
+    ];
     cluster.write("site.xml", &mr_conf::Configuration::from_iter(site).to_xml().unwrap());
     cluster.says(&format!("{JOB} -conf site.xml -files in"), 1, "it was submitted");
     let mut sent = mr_conf::Configuration::new();
@@ -264,7 +267,7 @@ fn other_users_are_not_told_a_secret_as_the_reason_for_a_kill() {
         "id": id, "current": id, "tasks": 1, "slot": 0, "state": "FAILED", "progress": 0, "status": "",
         "started": 1, "ended": 2, "phases": [], "counters": [], "error": "bad login swordfish",
     });
-    cluster.write("note", &json!({ "report": report, "permanent": true, "wrote": [] }).to_string());
+    cluster.write("note", &json!({ "report": report, "permanent": true, "receipts": [] }).to_string());
     cluster.write("meanwhile", "cp note $folder/failures/attempt_7_0001_m_000000_0");
     cluster.says(&format!("{JOB} -D db.password=swordfish"), 1, "bad login swordfish");
     assert_eq!(cluster.app.lock().diagnostics, "task_9_0001_m_000000 failed: bad login <redacted>");

@@ -21,7 +21,9 @@ fn orphan(output: Option<&str>) -> Cluster {
         "id": ATTEMPT, "current": ATTEMPT, "tasks": 1, "slot": 0, "state": "SUCCEEDED", "progress": 1, "status": "",
         "started": 1, "ended": 2, "phases": [], "counters": [], "error": null,
     });
-    let note = json!({ "report": report, "permanent": false, "wrote": [true] });
+    let file = json!({ "name": mr_io::fs::Path::new("part"), "len": 6 });
+    let receipt = json!({ "attempt": ATTEMPT, "files": [file], "uploads": [] });
+    let note = json!({ "report": report, "permanent": false, "receipts": [receipt] });
     let outline = json!({ "tasks": 1, "output": output, "mark_success": true });
     cluster.write(&format!("{FOLDER}/outline.json"), &outline.to_string());
     cluster.write(&format!("{FOLDER}/receipts/task_9_0001_m_000000"), &note.to_string());
@@ -59,10 +61,13 @@ fn a_job_has_not_succeeded_until_it_is_published() {
 fn the_next_command_finishes_a_commit_from_wherever_it_stopped() {
     let claim = (format!("{FOLDER}/receipts"), format!("{FOLDER}/claimed"));
     let move_part = (format!("{STAGING}/{ATTEMPT}/part"), format!("{STAGING}/output/part"));
-    for done in 1..=2 {
+    for done in 1..=3 {
         let cluster = orphan(Some("out"));
         for (from, to) in [&claim, &move_part].into_iter().take(done) {
             fs::rename(cluster.path(from), cluster.path(to)).unwrap();
+        }
+        if done == 3 {
+            cluster.write(&format!("{STAGING}/output/_SUCCESS"), "");
         }
         status_publishes(&cluster);
     }
@@ -86,6 +91,14 @@ fn a_passing_error_costs_an_orphan_nothing() {
     status_says(&cluster, 1, "it is tried again");
     fs::remove_file(cluster.path(FOLDER).join("claimed/task_broken")).unwrap();
     status_publishes(&cluster);
+}
+
+#[test]
+fn an_orphan_that_has_lost_a_file_is_not_published() {
+    let cluster = orphan(Some("out"));
+    cluster.write(&format!("{STAGING}/{ATTEMPT}/part"), "res");
+    status_says(&cluster, 1, "has 3 bytes, but 6 were written");
+    assert!(!cluster.path("out").exists());
 }
 
 #[test]

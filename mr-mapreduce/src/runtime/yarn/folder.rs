@@ -22,6 +22,7 @@ use super::bundle::write_file;
 use crate::base::error::{OrLog, catch_panic};
 use crate::base::{AttemptReport, new_job_id};
 use crate::commit::OutputCommitter;
+use crate::task::Receipt;
 
 #[derive(Clone)]
 pub(super) struct JobFolder {
@@ -33,7 +34,7 @@ pub(super) struct JobFolder {
 pub(super) struct Outline {
     /// The number of splits and reducers.
     pub(super) tasks: usize,
-    /// The output folder, if the committer is the standard one, which any program can stand in for.
+    /// The output folder, if the committer is the standard one and publishes by a rename, which any program can stand in for.
     pub(super) output: Option<Path>,
     pub(super) mark_success: bool,
 }
@@ -44,8 +45,8 @@ pub(super) struct Note {
     pub(super) report: AttemptReport,
     /// Whether its failure is one that no retry can mend.
     pub(super) permanent: bool,
-    /// For each of its tasks, whether that made its output folder.
-    pub(super) wrote: Vec<bool>,
+    /// One for each of its tasks, if it succeeded.
+    pub(super) receipts: Vec<Receipt>,
 }
 
 impl JobFolder {

@@ -3,7 +3,7 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use mr_io::fs::{FileSystem, Path};
 
 use super::app::is_numeric;
@@ -75,16 +75,20 @@ impl Yarn {
             && folder.claim()?
         {
             let published = folder.notes(&outline).and_then(|notes| folder.publish(&notes, &mut committer));
-            // Any other failure may pass, so what the job wrote is kept for the next command.
-            if published.is_ok() || folder.is_displaced(&committer.target().0)? {
+            let Err(error) = published else {
                 folder.abort(&mut committer);
-                return published;
+                return Ok(());
+            };
+            let is_displaced = folder.is_displaced(&committer.target().0)?;
+            if !folder.is_claimed()? {
+                // Its client has settled it meanwhile.
+                return Ok(());
+            } else if is_displaced {
+                folder.abort(&mut committer);
+                return Err(error);
             }
-            // Its client may have finished meanwhile.
-            if folder.is_claimed()? {
-                return published
-                    .with_context(|| format!("it is tried again until {} is deleted", folder.path));
-            }
+            // Any other failure may pass, so what the job wrote is kept for the next command.
+            return Err(error.context(format!("it is tried again until {} is deleted", folder.path)));
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use mr_io::fs::{FileSystem, Path, Version, is_missing};
 
 use super::Yarn;
 use super::folder::{JobFolder, Note, Outline};
-use crate::base::{JobId, TaskAttemptId, TaskId};
+use crate::base::{JobId, TaskAttemptId};
 use crate::commit::{FileOutputCommitter, OutputCommitter};
 use crate::task::{Host, JobContext};
 
@@ -41,7 +41,7 @@ impl JobFolder {
         let mut files = self.fs.list(&self.claimed())?;
         files.retain(|file| file.path.name().as_encoded_bytes().starts_with(b"task_"));
         let notes = files.iter().map(|file| self.read(&file.path)).collect::<Result<Vec<Note>>>()?;
-        let (ran, planned) = (notes.iter().map(|note| note.wrote.len()).sum::<usize>(), outline.tasks);
+        let (ran, planned) = (notes.iter().map(|note| note.receipts.len()).sum::<usize>(), outline.tasks);
         ensure!(
             planned == ran,
             "{ran} of the job's {planned} tasks ran: did an input file change meanwhile?"
@@ -50,23 +50,17 @@ impl JobFolder {
     }
 
     pub(super) fn commit_tasks(&self, notes: &[Note], committer: &mut dyn OutputCommitter) -> Result<()> {
-        for Note { report, wrote, .. } in notes {
-            let first = report.id.task();
-            for (index, &wrote) in (first.index()..).zip(wrote) {
-                let task = TaskId::new(first.job().clone(), first.task_type(), index);
-                let attempt = |number| TaskAttemptId::new(task.clone(), number);
-                // Each new application master starts its numbers at the next thousand.
-                let last = report.id.attempt();
-                (last - last % 1000..last).for_each(|earlier| committer.abort_task(&attempt(earlier)));
-                if wrote && let Some(folder) = committer.attempt_dir(&attempt(last)) {
-                    let advice = "the output must be on a file system that the nodes share with this machine";
-                    ensure!(
-                        self.fs.exists(&folder)?,
-                        "{task} wrote files, but {folder} is missing: {advice}"
-                    );
-                }
-                committer.commit_task(&attempt(last))?;
+        for receipt in notes.iter().flat_map(|note| &note.receipts) {
+            let (task, last) = (receipt.attempt.task(), receipt.attempt.attempt());
+            // Each new application master starts its numbers at the next thousand.
+            for earlier in last - last % 1000..last {
+                committer.abort_task(&TaskAttemptId::new(task.clone(), earlier));
             }
+            let is_local = committer.attempt_dir(&receipt.attempt).is_some_and(|it| it.to_local().is_some());
+            committer.accept(receipt).map_err(|error| match is_local {
+                true => error.context(format!("cannot commit {task}; do the nodes share its output's disk?")),
+                false => error,
+            })?;
         }
         Ok(())
     }

@@ -41,7 +41,14 @@ fn start(yarn: &Arc<Yarn>, job: &Job, context: JobContext) -> Result<JobHandle> 
     let splits = list_splits(job, &context)?;
     let (maps, reducers, folder) = (splits.len(), context.reducers(), yarn.folder(context.job_id())?);
     let standard = (committer.as_ref() as &dyn Any).downcast_ref::<FileOutputCommitter>();
-    let (output, mark_success) = standard.map(FileOutputCommitter::target).unzip();
+    let mut target = standard.map(FileOutputCommitter::target);
+    // No manifest can show whose output is in an object store, so there only the client commits.
+    if let Some((output, _)) = &target
+        && context.fs().uploads(output)?.is_some()
+    {
+        target = None;
+    }
+    let (output, mark_success) = target.unzip();
     let inputs = splits.iter().filter_map(|split| Some(&split.file()?.path));
     let file_systems: HashSet<_> = inputs.chain(&output).map(|path| path.join("/")).collect();
     let outline = Outline { tasks: maps + reducers, output, mark_success: mark_success.unwrap_or_default() };

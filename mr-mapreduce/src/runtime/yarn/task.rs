@@ -16,7 +16,7 @@ use crate::base::error::catch_panic;
 use crate::base::{AttemptReport, State, TaskAttemptId, TaskId, now_micros};
 use crate::exec::{Assignment, Failure, Work};
 use crate::task::cache::LocalCache;
-use crate::task::{Host, JobContext, Live};
+use crate::task::{Host, JobContext, Live, Receipt};
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -57,21 +57,21 @@ pub(crate) fn serve() -> Result<()> {
     (report.counters, report.status, report.phases) = (state.counters, state.status, state.phases);
     report.largest_group = state.largest_group;
     match outcome {
-        Ok(wrote) => {
+        Ok(receipts) => {
             let mut uplink = uplink.into_inner();
             uplink.report(1.0, &report.status, &report.counters)?;
             (report.state, report.progress) = (State::Succeeded, 1.0);
             if report.tasks > 0 {
                 let name = report.id.task().to_string();
-                let receipt = Path::new(setting("mapreduce.task.output.dir")?).join(name);
-                folder.write(&receipt, &Note { report, permanent: false, wrote })?;
+                let path = Path::new(setting("mapreduce.task.output.dir")?).join(name);
+                folder.write(&path, &Note { report, permanent: false, receipts })?;
             }
             uplink.done()
         }
         Err(Failure { message, permanent, .. }) => {
             let message = assignment.work.explain(state.current, &message);
             (report.state, report.error) = (State::Failed, Some(message.clone()));
-            let note = Note { report, permanent, wrote: Vec::new() };
+            let note = Note { report, permanent, receipts: Vec::new() };
             folder.write_once(&folder.failures().join(theirs.to_string()), &note).context(message.clone())?;
             anyhow::bail!(message)
         }
@@ -86,8 +86,8 @@ struct Attempt {
 }
 
 impl Attempt {
-    /// Returns, for each of its tasks, whether that made its output folder.
-    fn run(&mut self, spec: Spec, fs: &FileSystems, is_task_zero: bool) -> Result<Vec<bool>, Failure> {
+    /// Returns a receipt for each of its tasks.
+    fn run(&mut self, spec: Spec, fs: &FileSystems, is_task_zero: bool) -> Result<Vec<Receipt>, Failure> {
         let Self { assignment, live, downlink, uplink } = self;
         let job = spec.recipe.clone().build().context("cannot rebuild the job")?;
         let (plan, context) = (job.plan.as_ref(), context(spec, job.conf(), fs)?);
@@ -104,17 +104,14 @@ impl Attempt {
         } else if is_task_zero {
             shuffle::send_empty_blocks(context.reducers(), uplink.get_mut())?;
         }
-        reporting(live, uplink, tasks, || -> Result<(), Failure> {
-            let runs = assignment.run(plan, &context, live)?.runs;
-            if !runs.is_empty() {
-                shuffle::send(&assignment.start_task(0, &context, live), plan, runs, uplink)?;
+        reporting(live, uplink, tasks, || {
+            let finished = assignment.run(plan, &context, live)?;
+            if !finished.runs.is_empty() {
+                shuffle::send(&assignment.start_task(0, &context, live), plan, finished.runs, uplink)?;
                 live.state.lock().current = tasks - 1;
             }
-            Ok(())
-        })?;
-        let exists =
-            |folder: &Option<Path>| folder.as_ref().map_or(Ok(false), |it| Ok(context.fs().exists(it)?));
-        Ok(assignment.output_dirs.iter().map(exists).collect::<Result<_>>()?)
+            Ok(finished.receipts)
+        })
     }
 }
 

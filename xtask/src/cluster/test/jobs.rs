@@ -93,11 +93,11 @@ pub(super) fn site_settings(lab: &Lab) -> Result<()> {
         -D mapreduce.map.output.compress.codec=com.hadoop.compression.lzo.LzoCodec \
         -D mapreduce.admin.map.child.java.opts=-XX:+UseParallelGC -D mapreduce.job.priority=7 \
         -D mapreduce.admin.reduce.child.java.opts=-XX:+UseG1GC -D mapreduce.jobhistory.webapp.address=localhost:1 \
-        -D hadoop.tmp.dir=/proc/daemons -D mapreduce.cluster.local.dir=/proc/daemons \
         -D 'mapreduce.map.env=HERE=$PWD/a,JAVA={{JAVA_HOME}}/b,CONF=${HADOOP_CONF_DIR}/c'";
     shell::write(&lab.path("show"), "#!/bin/sh\ncat; echo \"$HERE $JAVA $CONF\"\n")?;
     lab.run("echo line | mr fs -put - $H/in; echo side > tag")?;
-    let job = format!("mr streaming {site} -files show,tag -input $H/in -output $OUT -mapper ./show");
+    let job =
+        format!("mr streaming {site} -files show,tag -input $H/in -output $OUT -mapper ./show -reducer NONE");
     expect(&lab.start(&job)?.finish(true)?, "Launched map tasks=1")?;
     let (output, home) = (lab.run("mr fs -cat $H/yarn/part-00000")?, lab.cluster.home.display());
     expect(&output, &format!("/a {home}/jdk/b {home}/conf/c"))?;
