@@ -28,7 +28,7 @@ const COMMANDS: &[Row] = &[
     ("ci", "[STEP...]: run every check, or only the named ones", ci::run),
     (
         "cluster",
-        "up | down | env | kill NODE | restart NODE | test: real HDFS and YARN on loopback",
+        "up | down | env | kill DAEMON | restart DAEMON | test: real HDFS and YARN on this machine",
         cluster::run,
     ),
     ("conform", "[SUITE...]: check our files and results against real Hadoop", conform::run),

@@ -113,8 +113,11 @@ impl Settings {
         let most_buffered = if sort_bytes > 0 { sort_bytes.min(MAX_BUFFER_BYTES) } else { MAX_BUFFER_BYTES };
         let resumes = conf.get_bool(RESUME, false)?;
         let in_processes = choice(conf, "mr.task.isolation", ["thread", "process"])?;
+        const SPILL_CODEC: &str = "mapreduce.map.output.compress.codec";
         let spill_codec = match conf.get_bool("mapreduce.map.output.compress", false)? {
-            true => Some(codec(conf, "mapreduce.map.output.compress.codec")?),
+            // Nothing but the job reads its spills, so a codec of the same kind serves for a site's LZO.
+            true if conf.get_or(SPILL_CODEC, "")?.contains(".Lzo") => Some(Codec::Lz4),
+            true => Some(codec(conf, SPILL_CODEC)?),
             false => None,
         };
         let timeout = conf.get_long("mapreduce.task.timeout", 600_000)?;

@@ -246,6 +246,8 @@ fn settings_for_the_sites_java_jobs_do_not_break_ours() {
     let cluster = Cluster::new(End::Failed);
     cluster.app.lock().diagnostics = "it was submitted".into();
     let site = [
+        ("mapreduce.map.output.compress", "true"),
+        ("mapreduce.map.output.compress.codec", "com.hadoop.compression.lzo.LzoCodec"),
         ("mapreduce.admin.map.child.java.opts", "-server -XX:+UseG1GC"),
         ("mapreduce.job.priority", "7"),
         ("hadoop.tmp.dir", "/dev/null/daemons"),

@@ -120,7 +120,7 @@ fn a_client_that_lost_its_job_does_not_take_another_folder_for_its_output() {
 #[test]
 fn a_client_that_cannot_tell_whether_its_job_is_claimed_removes_nothing() {
     let cluster = Cluster::new(End::Killed);
-    cluster.write("meanwhile", "ln -s claimed $folder/claimed");
+    cluster.write("meanwhile", "mv $folder away; ln -s ${folder##*/} $folder");
     cluster.says(JOB, 1, "will publish it or clear it away");
     assert_eq!(fs::read_dir(cluster.path("home/jobs")).unwrap().count(), 1);
 }
