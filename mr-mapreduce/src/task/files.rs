@@ -4,6 +4,7 @@ mod view;
 mod written;
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 
 use anyhow::{Context as _, Result, ensure};
 use mr_io::fs::{FileSystem, Path, ReadFile, WriteFile};
@@ -139,6 +140,10 @@ impl Seek for Counted<Box<dyn ReadFile>> {
 impl ReadFile for Counted<Box<dyn ReadFile>> {
     fn size(&self) -> u64 {
         self.file.size()
+    }
+
+    fn will_read(&mut self, ranges: &[Range<u64>]) {
+        self.file.will_read(ranges);
     }
 }
 

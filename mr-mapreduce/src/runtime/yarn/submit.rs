@@ -52,8 +52,9 @@ const DEFAULTS: &[(&str, &str)] = &[
 
 /// The settings that may concern Hadoop's part of the job.
 const PASSED: &[&str] = &["dfs.", "fs.", "hadoop.", "io.", "ipc.", "mapred.", "mapreduce.", "yarn."];
-/// Those among them that describe our part.
+/// Those among them that describe our part. Hadoop would keep the keys to S3 in its history.
 const WITHHELD: &[&str] = &[
+    "fs.s3a.",
     "mapreduce.input.",
     "mapreduce.output.",
     "mapreduce.job.cache.",
