@@ -5,6 +5,11 @@ use mr_conf::Configuration;
 
 const ROOT: &str = "org.apache.hadoop.";
 
+/// A name that starts with `org.` is whole already, and one with no package is ours alone.
+fn qualified(name: &str) -> String {
+    if name.starts_with("org.") || !name.contains('.') { name.into() } else { format!("{ROOT}{name}") }
+}
+
 /// A kind of class, with each member's name under `org.apache.hadoop`.
 pub(super) trait Class: Copy + 'static {
     const KNOWN: &[(&str, Self)];
@@ -14,14 +19,16 @@ pub(super) trait Class: Copy + 'static {
         let simple = |name: &'_ str| name.rsplit('.').next().unwrap_or_default().to_owned();
         let name = name.trim();
         let wanted = if name.starts_with(ROOT) { simple(name) } else { name.to_owned() };
-        let (known, class) = Self::KNOWN.iter().find(|(known, _)| simple(known) == wanted)?;
-        Some((format!("{ROOT}{known}"), *class))
+        let (known, class) =
+            Self::KNOWN.iter().find(|(known, _)| simple(known) == wanted || qualified(known) == name)?;
+        Some((qualified(known), *class))
     }
 
     /// Like `find`, with an error that lists the known classes. `origin` is a flag or a setting.
     fn named(name: &str, origin: &str) -> Result<(String, Self)> {
         Self::find(name).ok_or_else(|| {
-            let known: String = Self::KNOWN.iter().map(|(known, _)| format!("\n  {ROOT}{known}")).collect();
+            let known: String =
+                Self::KNOWN.iter().map(|(known, _)| format!("\n  {}", qualified(known))).collect();
             anyhow!("{origin}: cannot load the Java class {name}. These are built in:{known}")
         })
     }
@@ -76,6 +83,7 @@ classes!(InputClass {
     CombineSequenceFile = "mapred.lib.CombineSequenceFileInputFormat",
     Auto = "streaming.AutoInputFormat",
     Stream = "streaming.StreamInputFormat",
+    TableAsText = "org.apache.avro.mapred.AvroAsTextInputFormat" | "ParquetAsTextInputFormat" | "OrcAsTextInputFormat",
 });
 
 classes!(ReaderClass {
@@ -92,6 +100,8 @@ classes!(OutputClass {
     MapFile = "mapred.MapFileOutputFormat",
     Null = "mapred.lib.NullOutputFormat",
     Lazy = "mapred.lib.LazyOutputFormat",
+    Parquet = "ParquetOutputFormat",
+    Avro = "AvroOutputFormat",
 });
 
 classes!(PartitionerClass {

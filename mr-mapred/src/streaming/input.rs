@@ -73,6 +73,12 @@ impl NamedInputFormat {
             InputClass::SequenceFile | InputClass::CombineSequenceFile => Arc::new(AnySequenceFile::new()),
             InputClass::SequenceFileAsText => Arc::new(Widened(SequenceFileAsTextInputFormat)),
             InputClass::SequenceFileAsBinary => Arc::new(Widened(SequenceFileAsBinaryInputFormat)),
+            #[cfg(feature = "tables")]
+            InputClass::TableAsText => Arc::new(Widened(mr_mapreduce::table::TableAsTextInputFormat::new())),
+            #[cfg(not(feature = "tables"))]
+            InputClass::TableAsText => {
+                anyhow::bail!("reading Parquet, Avro or ORC needs the feature `tables`")
+            }
             InputClass::Auto => Arc::new(AutoInputFormat),
         }))
     }

@@ -22,6 +22,14 @@ pub(super) fn write_from<T: Cell>(stages: Stages<T, T>, conf: &Configuration) ->
     let format: Box<dyn OutputFormat<T, T>> = match named(if is_lazy { LAZY_FORMAT } else { OUTPUT_FORMAT })?
     {
         OutputClass::SequenceFileAsBinary => Box::new(AsBinary),
+        #[cfg(feature = "tables")]
+        OutputClass::Parquet => Box::new(tables::AsLines(tables::Format::PARQUET)),
+        #[cfg(feature = "tables")]
+        OutputClass::Avro => Box::new(tables::AsLines(tables::Format::AVRO)),
+        #[cfg(not(feature = "tables"))]
+        OutputClass::Parquet | OutputClass::Avro => {
+            bail!("writing Parquet or Avro needs the feature `tables`")
+        }
         class => match for_any_records(class) {
             Some(format) => format,
             None => bail!(conf.invalid(LAZY_FORMAT, "a format other than LazyOutputFormat")),
@@ -52,7 +60,9 @@ fn for_any_records<K: WritableComparable, V: Writable>(
         }
         OutputClass::MapFile => Box::new(MapFileOutputFormat),
         OutputClass::Null => Box::new(NullOutputFormat),
-        OutputClass::SequenceFileAsBinary | OutputClass::Lazy => return None,
+        OutputClass::SequenceFileAsBinary | OutputClass::Lazy | OutputClass::Parquet | OutputClass::Avro => {
+            return None;
+        }
     })
 }
 
@@ -104,5 +114,43 @@ impl<T: Cell> RecordWriter<T, T> for BinaryWriter {
 
     fn close(self: Box<Self>) -> Result<()> {
         self.0.close()
+    }
+}
+
+#[cfg(feature = "tables")]
+mod tables {
+    use mr_io::{NullWritable, Text};
+    pub(super) use mr_mapreduce::table::TextAsTableOutputFormat as Format;
+
+    use super::*;
+
+    /// Joins each key and value again into the line of JSON that a script printed.
+    pub(super) struct AsLines(pub(super) Format);
+
+    impl<T: Cell> OutputFormat<T, T> for AsLines {
+        fn named_writer(&self, task: &Task, name: &Path) -> Result<Box<dyn RecordWriter<T, T>>> {
+            Ok(Box::new(LineWriter(self.0.named_writer(task, name)?, Text::default())))
+        }
+
+        fn committer(&self, job: &JobContext) -> Result<Box<dyn OutputCommitter>> {
+            self.0.committer(job)
+        }
+    }
+
+    struct LineWriter(Box<dyn RecordWriter<NullWritable, Text>>, Text);
+
+    impl<T: Cell> RecordWriter<T, T> for LineWriter {
+        fn write(&mut self, key: &T, value: &T) -> Result<()> {
+            let Self(rows, line) = self;
+            line.clear();
+            key.write_text(&mut line.0);
+            line.push(b'\t');
+            value.write_text(&mut line.0);
+            if line.trim_ascii().is_empty() { Ok(()) } else { rows.write(&NullWritable, line) }
+        }
+
+        fn close(self: Box<Self>) -> Result<()> {
+            self.0.close()
+        }
     }
 }

@@ -97,7 +97,10 @@ impl Classes {
             // Where only the files can tell, `aggregate` has each record checked.
             _ if self.reducers().any(aggregates) => true,
             MapperClass::Identity | MapperClass::Inverse => {
-                matches!(input::class(conf)?, InputClass::KeyValue | InputClass::SequenceFileAsText)
+                matches!(
+                    input::class(conf)?,
+                    InputClass::KeyValue | InputClass::SequenceFileAsText | InputClass::TableAsText
+                )
             }
         };
         for (role, class) in self.reducers() {

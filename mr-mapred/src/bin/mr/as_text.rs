@@ -3,7 +3,7 @@
 
 use std::io::{self, Cursor, Read};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use mr_io::codec::Codec;
 use mr_io::fs::{FileSystem, Path};
 use mr_io::{AnyWritable, sequence_file};
@@ -29,7 +29,14 @@ pub(crate) fn decode(
     let codec = match start[..] {
         // The version byte tells a SequenceFile from text that starts with the same letters.
         [b'S', b'E', b'Q', 0..=8] => return sequence_file(fs, path, unknown),
-        [b'O', b'b', b'j', 1] => bail!("Avro files are not supported"),
+        #[cfg(feature = "tables")]
+        [b'O', b'b', b'j', 1] | [b'P', b'A', b'R', _] | [b'O', b'R', b'C', _]
+            if let Some(rows) = mr_mapreduce::table::JsonRows::open(fs, path)? =>
+        {
+            return Ok(Box::new(rows));
+        }
+        #[cfg(not(feature = "tables"))]
+        [b'O', b'b', b'j', 1] => anyhow::bail!("reading Avro needs the feature `tables`"),
         [0x1f, 0x8b, ..] => Some(Codec::Gzip),
         _ => Codec::from_extension(path.name()),
     };

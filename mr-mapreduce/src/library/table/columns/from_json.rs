@@ -41,7 +41,10 @@ impl Builder {
     pub(crate) fn push_json(&mut self, json: &str) -> Fit {
         let is_map = matches!(self.field.data_type(), DataType::Map(..));
         match &mut self.data {
-            Data::Omitted => return Ok(()),
+            // A folder's name is held to its column's type too.
+            Data::Omitted => {
+                return if json == "null" { Ok(()) } else { Self::new(&self.field).push_json(json) };
+            }
             _ if json == "null" => return self.push_null(),
             Data::Struct(count, members) => {
                 for (index, (Chars(name), value)) in parse::<Object>(json)?.0.into_iter().enumerate() {
