@@ -23,7 +23,7 @@ const PERMISSIVE: [&str; 11] = [
     "bzip2-1.0.6",
 ];
 /// Named only to turn a feature on.
-const FEATURES_ONLY: [&str; 1] = ["serde_derive"];
+const FEATURES_ONLY: [&str; 2] = ["reqwest", "serde_derive"];
 
 pub(crate) fn check() -> Result<()> {
     let problems = [bad_licences()?, unused()?].concat();
@@ -88,7 +88,8 @@ fn rust_code(path: &Path) -> Result<String> {
 
 /// Whether a path starts with the crate's name, or the crate is imported whole.
 fn is_used(package: &str, code: &str) -> bool {
-    let name = package.replace('-', "_");
+    // The library of `rust-ini` is `ini`, as is the custom.
+    let name = package.trim_start_matches("rust-").replace('-', "_");
     code.match_indices(&name).any(|(at, _)| {
         let (before, after) = (&code[..at], &code[at + name.len()..]);
         let starts =

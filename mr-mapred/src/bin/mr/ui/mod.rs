@@ -81,7 +81,9 @@ impl Site {
         let headers = HEADERS.into_iter().chain([("Content-Type", media_type.as_str())]);
         let headers = headers.flat_map(|(name, value)| Header::from_bytes(name, value)).collect();
         let response = Response::new(code.into(), headers, body.as_bytes(), Some(body.len()), None);
-        let _the_browser_may_have_gone = request.respond(response);
+        if let Err(error) = request.respond(response) {
+            log::debug!("cannot answer a browser: {error}");
+        }
     }
 
     fn reply(&self, request: &Request) -> Reply {
