@@ -24,6 +24,7 @@ mod multiple_outputs;
 mod partition;
 mod pipeline;
 mod probe;
+mod reduce_task;
 mod regex;
 mod release_0_1;
 mod sandbox;
