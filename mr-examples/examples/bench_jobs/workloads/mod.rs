@@ -1,6 +1,7 @@
 //! Well-known workloads as a new user writes them after the tutorial. Do not tune these jobs: tune the library.
 //!
-//! Each has a `typed` form, on `CsvInputFormat`, and a `plain` one, with `split` and `parse`.
+//! Each has a `typed` form, on `CsvInputFormat` with borrowed keys, and a `plain` one, with `split`, `parse`
+//! and `to_string`.
 
 pub(crate) mod distinct;
 pub(crate) mod pairs;

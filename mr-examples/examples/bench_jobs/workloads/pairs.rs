@@ -7,11 +7,6 @@ use super::{LINEITEM_COLUMNS, columns};
 
 type Pair = (String, String);
 
-fn write_pairs(text: &str, cx: &mut Context<Pair, u64>) -> Result<()> {
-    let words: Vec<&str> = text.split_whitespace().collect();
-    words.windows(2).try_for_each(|pair| cx.write((pair[0].to_string(), pair[1].to_string()), 1))
-}
-
 #[derive(Default, Deserialize)]
 struct Item {
     l_comment: String,
@@ -19,7 +14,8 @@ struct Item {
 
 pub(crate) fn typed(conf: &Configuration) -> Result<Job> {
     fn map(_: &NullWritable, item: &Item, cx: &mut Context<Pair, u64>) -> Result<()> {
-        write_pairs(&item.l_comment, cx)
+        let words: Vec<&str> = item.l_comment.split_whitespace().collect();
+        words.windows(2).try_for_each(|pair| cx.write((pair[0], pair[1]), 1))
     }
 
     let mapped = Job::builder(conf, "word pairs").input(CsvInputFormat::new()).mapper(map_fn(map));
@@ -29,7 +25,8 @@ pub(crate) fn typed(conf: &Configuration) -> Result<Job> {
 pub(crate) fn plain(conf: &Configuration) -> Result<Job> {
     fn map(_: &LongWritable, line: &Text, cx: &mut Context<Pair, u64>) -> Result<()> {
         let Some(item) = columns(line, LINEITEM_COLUMNS)? else { return Ok(()) };
-        write_pairs(item[15].trim_matches('"'), cx)
+        let words: Vec<&str> = item[15].trim_matches('"').split_whitespace().collect();
+        words.windows(2).try_for_each(|pair| cx.write((pair[0].to_string(), pair[1].to_string()), 1))
     }
 
     let mapped = Job::builder(conf, "word pairs").input(TextInputFormat).mapper(map_fn(map));

@@ -61,7 +61,7 @@ pub(crate) fn typed(conf: &Configuration) -> Result<Job> {
             return Ok(());
         }
         let totals = Totals::of(item.l_quantity, item.l_extendedprice, item.l_discount, item.l_tax);
-        cx.write((item.l_returnflag.clone(), item.l_linestatus.clone()), totals)
+        cx.write((item.l_returnflag.as_str(), item.l_linestatus.as_str()), totals)
     }
 
     let mapped = Job::builder(conf, "pricing summary").input(CsvInputFormat::new()).mapper(map_fn(map));
