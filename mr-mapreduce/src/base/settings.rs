@@ -93,7 +93,7 @@ pub(crate) struct Settings {
     pub(crate) spill_codec: Option<Codec>,
     pub(crate) merge_factor: usize,
     pub(crate) combine_passes: usize,
-    pub(crate) old_api: bool,
+    pub(crate) conventions: Conventions,
     /// `None` leaves the choice to the job.
     pub(crate) even_splits: Option<bool>,
     map_retries: Retries,
@@ -133,7 +133,7 @@ impl Settings {
             spill_codec,
             merge_factor: number(conf, "mapreduce.task.io.sort.factor", usize::MAX, 2..=usize::MAX)?,
             combine_passes: number(conf, "mr.combine.passes", 1, 0..=16)?,
-            old_api: choice(conf, "mr.api", ["new", "old"])?,
+            conventions: Conventions::read(conf)?,
             even_splits: conf
                 .contains("mr.splits")
                 .then(|| choice(conf, "mr.splits", ["hadoop", "even"]))
@@ -157,6 +157,30 @@ impl Settings {
 
     pub(crate) fn retries(&self, task_type: TaskType) -> Retries {
         if task_type == TaskType::Map { self.map_retries } else { self.reduce_retries }
+    }
+}
+
+/// Where Hadoop's `mapreduce` and `mapred` packages differ. `mr.api` chooses.
+pub(crate) struct Conventions {
+    /// `part-r-00000`, and not `part-00000`.
+    pub(crate) names_task_type: bool,
+    /// Splits aim at `mapreduce.job.maps`, and have no maximum size.
+    pub(crate) cuts_by_count: bool,
+    /// The setting that turns on counters for extra outputs, and their group.
+    pub(crate) output_counters: (&'static str, &'static str),
+}
+
+impl Conventions {
+    fn read(conf: &Configuration) -> Result<Self> {
+        let is_mapred = choice(conf, "mr.api", ["new", "old"])?;
+        let output_counters = match is_mapred {
+            true => ("mo.counters", "org.apache.hadoop.mapred.lib.MultipleOutputs"),
+            false => (
+                "mapreduce.multipleoutputs.counters",
+                "org.apache.hadoop.mapreduce.lib.output.MultipleOutputs",
+            ),
+        };
+        Ok(Self { names_task_type: !is_mapred, cuts_by_count: is_mapred, output_counters })
     }
 }
 

@@ -7,6 +7,7 @@ use anyhow::Result;
 use foldhash::quality::FixedState;
 use mr_io::simd::{self, load_prefix};
 
+use super::memory::prefetch;
 use super::record::{self, check_size};
 
 /// Each partition's buckets, partition by partition. Records stay in arrival order, and all have their key.
@@ -41,6 +42,8 @@ impl Buckets {
         let bucket = (((hash(key) >> 32) * self.per_partition as u64) >> 32) as usize;
         let (block, records) = &mut self.lanes[partition * self.per_partition + bucket];
         let before = block.len();
+        // The processor does not follow so many streams by itself.
+        prefetch(block.as_ptr().wrapping_add(before + 160));
         let key = |out: &mut _| {
             simd::append(out, key);
             Ok(())

@@ -65,11 +65,11 @@ impl Task {
         Ok(())
     }
 
-    /// This task's file name for `base`: `part-r-00003`, `part-m-00003`, or `part-00003` in the old API.
+    /// This task's file name for `base`: `part-r-00003`, `part-m-00003`, or `part-00003` with `mr.api=old`.
     pub fn part_name(&self, base: &str) -> String {
-        match self.settings().old_api {
-            true => format!("{base}-{:05}", self.partition()),
-            false => format!("{base}-{}-{:05}", self.attempt_id().task_type().letter(), self.partition()),
+        match self.settings().conventions.names_task_type {
+            false => format!("{base}-{:05}", self.partition()),
+            true => format!("{base}-{}-{:05}", self.attempt_id().task_type().letter(), self.partition()),
         }
     }
 

@@ -32,7 +32,7 @@ where
         Self { tolerance, ..self }
     }
 
-    /// Runs the job with its combiner applied 0, 1 and 3 times, on various splits and slots.
+    /// Runs the job with its combiner applied 0, 1 and 3 times, on various splits.
     ///
     /// The error gives the first key whose values differ from those without a combiner, and both results.
     /// Values are the same if their bytes are, or if they print the same except for decimal fractions
@@ -43,7 +43,7 @@ where
         let expected = self.results(0, &layouts[0])?;
         for layout in &layouts {
             for passes in PASSES {
-                let setup = format!("with mr.combine.passes={passes}, {layout}");
+                let setup = format!("with mr.combine.passes={passes}{layout}");
                 let found = self.results(passes, layout).with_context(|| setup.clone())?;
                 let mut keys = expected.keys.iter().chain(&found.keys);
                 let differs = |(wire, _): &&(Vec<u8>, String)| !self.agree(expected.of(wire), found.of(wire));
@@ -66,10 +66,8 @@ where
         for mut cuts in PIECES.map(even).into_iter().chain([vec![1], vec![records - 1]]) {
             cuts.retain(|cut| (1..records).contains(cut));
             cuts.dedup();
-            let slots = (cuts.len() + self.files.len()).min(64);
-            layouts.push(Layout { slots, cuts, split_size: None });
+            layouts.push(Layout { cuts, split_size: None });
         }
-        layouts.push(Layout { slots: 2, ..layouts[PIECES.len() - 1].clone() });
         layouts.sort();
         layouts.dedup();
         Ok(layouts)
@@ -80,11 +78,11 @@ where
         let splits = self.job.plan.splits(&context)?;
         let bytes: u64 = splits.iter().map(Split::length).sum();
         ensure!(bytes > 0, NO_INPUT);
-        let key = if context.settings().old_api { "mapreduce.job.maps" } else { MAX_SPLIT_SIZE };
+        let key =
+            if context.settings().conventions.cuts_by_count { "mapreduce.job.maps" } else { MAX_SPLIT_SIZE };
         let layout = |pieces: usize| {
             let size = if key == MAX_SPLIT_SIZE { bytes.div_ceil(pieces as u64) } else { pieces as u64 };
-            let slots = if pieces == 1 { 1 } else { (pieces + splits.len()).min(64) };
-            Layout { slots, cuts: Vec::new(), split_size: Some((key, size)) }
+            Layout { cuts: Vec::new(), split_size: Some((key, size)) }
         };
         Ok(PIECES.map(layout).into())
     }
@@ -92,7 +90,6 @@ where
     fn results(&self, passes: usize, layout: &Layout) -> Result<Results> {
         let mut job = self.job.clone();
         job.conf_mut().set("mr.combine.passes", passes);
-        job.conf_mut().set("mr.slots", layout.slots);
         if let Some((key, value)) = layout.split_size {
             job.conf_mut().set(key, value);
         }
@@ -114,10 +111,9 @@ where
     }
 }
 
-/// How the input is cut, and on how many slots it runs. Splits that share a slot are combined together.
+/// How the input is cut. Each split is combined apart.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Layout {
-    slots: usize,
     /// For records in memory.
     cuts: Vec<usize>,
     /// For files: the setting that cuts them.
@@ -126,7 +122,6 @@ struct Layout {
 
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "mr.slots={}", self.slots)?;
         match self.split_size {
             Some((key, value)) => write!(f, " and {key}={value}"),
             None if self.cuts.is_empty() => Ok(()),

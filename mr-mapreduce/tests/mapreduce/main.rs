@@ -16,6 +16,7 @@ mod history;
 mod ids;
 mod input_vectors;
 mod job_control;
+mod key_check;
 mod key_field;
 mod layers;
 mod listing;

@@ -93,7 +93,7 @@ fn an_averaging_combiner_is_caught() {
     let driver = || with_stages(mean.clone(), mean.clone());
     assert_fails(
         driver().input([("b", 1.0), ("b", 2.0), ("b", 6.0), ("a", 5.0)]).check_combiner(),
-        r#"key "b" is "3.0" without the combiner, but "2.5" with mr.combine.passes=1, mr.slots=2 and new splits at records [1]"#,
+        r#"key "b" is "3.0" without the combiner, but "2.5" with mr.combine.passes=1 and new splits at records [1]"#,
     );
     // Every even cut of these leaves pieces of equal weight.
     assert_fails(driver().input((0..210).map(|n| ("a", f64::from(n)))).check_combiner(), "key \"a\"");

@@ -58,17 +58,12 @@ pub(crate) fn with_files(task: &Task, write: impl FnOnce(&mut Files) -> Result<(
     })
 }
 
-/// Unlike part files, these say `m` or `r` in the old API too: a job's maps and reduces may both write them.
+/// Unlike part files, these always say `m` or `r`: a job's maps and reduces may both write them.
 fn suffix(task: &Task) -> String {
     format!("-{}-{:05}", task.attempt_id().task_type().letter(), task.partition())
 }
 
 fn counter_group(task: &Task) -> Result<Option<&'static str>> {
-    let (setting, group) = match task.settings().old_api {
-        true => ("mo.counters", "org.apache.hadoop.mapred.lib.MultipleOutputs"),
-        false => {
-            ("mapreduce.multipleoutputs.counters", "org.apache.hadoop.mapreduce.lib.output.MultipleOutputs")
-        }
-    };
+    let (setting, group) = task.settings().conventions.output_counters;
     Ok(task.conf().get_bool(setting, false)?.then_some(group))
 }

@@ -18,7 +18,9 @@ pub(crate) fn cut_files(
     let maps_wanted = crate::base::settings::number(conf, "mapreduce.job.maps", 1, 0..=usize::MAX)?;
     let hadoop_size = |file: &FileStatus| match is_splittable(&file.path) {
         false => Ok(file.len),
-        true if job.settings().old_api => old_split_size(conf, total, maps_wanted, file.block_size),
+        true if job.settings().conventions.cuts_by_count => {
+            old_split_size(conf, total, maps_wanted, file.block_size)
+        }
         true => split_size(conf, file.block_size),
     };
     let mut sizes = files.iter().map(hadoop_size).collect::<Result<Vec<_>>>()?;
