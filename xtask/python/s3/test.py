@@ -82,6 +82,19 @@ def scripts_see_nothing_early_and_keep_side_files(lab: Lab) -> None:
     assert b"mapreduce_task_id" in kept and SECRET.encode() not in kept
 
 
+def only_the_wanted_columns_are_fetched(lab: Lab) -> None:
+    noise = random.Random(1).randbytes
+    rows = (json.dumps({"n": n % 3, "noise": noise(500).hex()}) + "\n" for n in range(12_000))
+    lab.put("in/a", "".join(rows).encode())
+    write = "-D mr.table.schema='n int, noise string' -outputformat ParquetOutputFormat"
+    lab.run(f"mr streaming {write} -input $S3/in -output $S3/table -mapper cat -reducer NONE")
+    with Proxy() as proxy:
+        read = "-D mr.table.columns=n -inputformat ParquetAsTextInputFormat -mapper cat -reducer NONE"
+        lab.run(f"mr streaming {read} -input $S3/table -output $S3/out", AWS_ENDPOINT_URL=proxy.url)
+    assert b"".join(lab.objects("out").values()).count(b"\n") == 12_000
+    assert proxy.bytes_sent < 500_000 < sum(map(len, lab.objects("table").values())) / 10
+
+
 def an_object_that_is_replaced_fails_the_job(lab: Lab) -> None:
     lab.put("in/a", b"old\n")
     with Proxy(lambda _, line: lab.put("in/a", b"new\n") if line.startswith("GET") and "in/a " in line else None) as proxy:
@@ -163,6 +176,7 @@ run_chosen(
         mr_fs_works,
         markers_pages_and_patterns,
         scripts_see_nothing_early_and_keep_side_files,
+        only_the_wanted_columns_are_fetched,
         an_object_that_is_replaced_fails_the_job,
         a_wrong_key_region_or_bucket_is_named_at_once,
         encryption_is_asked_for,

@@ -36,6 +36,10 @@ pub(super) struct Bucket {
 impl Bucket {
     pub(super) fn connect(root: &Path, settings: Settings) -> io::Result<Self> {
         static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
+            #[expect(
+                deprecated,
+                reason = "ring has no post-quantum exchange, but builds in a fraction of the time"
+            )]
             if rustls::crypto::ring::default_provider().install_default().is_err() {
                 log::debug!("the program has chosen its own TLS provider");
             }

@@ -134,7 +134,9 @@ impl<'a> Output<'a> {
         {
             return Err(named(&file.path, io::Error::other("the commit needs this name")));
         }
-        let (id, mut claim) = try_join(bucket.start_upload(&success, job), self.claim(job)).await?;
+        // Both run to their end, as a request that is dropped may still take effect later.
+        let (id, claim) = join(bucket.start_upload(&success, job), self.claim(job)).await;
+        let (id, mut claim) = (id?, claim?);
         // A claim that lists uploads is from an earlier call for this job, which has checked.
         match claim.manifest.uploads.first() {
             Some((_, earlier)) => bucket.abort(&success, earlier).await?,

@@ -15,6 +15,8 @@ use crate::fs::{Path, ReadFile, Version, seek_target};
 const REQUEST_BYTES: Range<u64> = 64 << 10..8 << 20;
 /// A reader that has gone straight on for so long will probably go on.
 const STREAK_BYTES: u64 = 1 << 20;
+/// Fetching all of such a file takes less time than a second request would.
+const SMALL_BYTES: u64 = 1 << 20;
 
 pub(super) struct Reader {
     bucket: Arc<Bucket>,
@@ -23,9 +25,10 @@ pub(super) struct Reader {
     position: u64,
     /// Where the reader last jumped to.
     streak_start: u64,
-    /// What has been fetched, and at which offsets.
+    /// The announced ranges once they are fetched, and then the last other read, each with its offset.
     pieces: Vec<(u64, Bytes)>,
-    /// The ranges that were announced, if any ever were.
+    announced_pieces: usize,
+    /// The ranges that were announced, if any ever were, and are not yet fetched.
     announced: Option<Vec<Range<u64>>>,
 }
 
@@ -33,7 +36,16 @@ impl Reader {
     pub(super) fn new(bucket: &Arc<Bucket>, ahead: &Arc<ReadAhead>, path: Path, version: Version) -> Self {
         ahead.add_reader();
         let (bucket, ahead, file) = (Arc::clone(bucket), Arc::clone(ahead), Arc::new((path, version)));
-        Self { bucket, ahead, file, position: 0, streak_start: 0, pieces: Vec::new(), announced: None }
+        Self {
+            bucket,
+            ahead,
+            file,
+            position: 0,
+            streak_start: 0,
+            pieces: Vec::new(),
+            announced_pieces: 0,
+            announced: None,
+        }
     }
 
     fn fetched(&self) -> Option<&[u8]> {
@@ -44,12 +56,18 @@ impl Reader {
         })
     }
 
-    /// Pieces of which one holds the byte at the position.
-    fn fetch(&mut self, wanted: u64) -> io::Result<Vec<(u64, Bytes)>> {
+    /// Adds pieces of which one holds the byte at the position.
+    fn fetch(&mut self, wanted: u64) -> io::Result<()> {
+        self.pieces.truncate(self.announced_pieces);
         let (position, streak) = (self.position, self.position - self.streak_start);
-        let ranges = match &mut self.announced {
-            Some(ranges) if ranges.iter().any(|range| range.contains(&position)) => ranges.clone(),
-            Some(_) => vec![position..position + wanted.min(REQUEST_BYTES.end)],
+        let length = match &mut self.announced {
+            Some(ranges) if ranges.iter().any(|range| range.contains(&position)) => {
+                let ranges = std::mem::take(ranges);
+                self.pieces = self.get(ranges)?;
+                self.announced_pieces = self.pieces.len();
+                return Ok(());
+            }
+            Some(_) => wanted,
             None => {
                 let mut block = self.ahead.block_at(&self.file, position);
                 if block.is_none() && streak >= STREAK_BYTES {
@@ -57,16 +75,21 @@ impl Reader {
                     block = self.ahead.block_at(&self.file, position);
                 }
                 if let Some(block) = block {
-                    return Ok(vec![block]);
+                    self.pieces.push(block);
+                    return Ok(());
                 }
-                vec![position..position + wanted.max(streak).clamp(REQUEST_BYTES.start, REQUEST_BYTES.end)]
+                wanted.max(streak).max(REQUEST_BYTES.start)
             }
         };
+        let range = position..position + length.min(REQUEST_BYTES.end);
+        self.pieces.extend(self.get(vec![range])?);
+        Ok(())
+    }
+
+    fn get(&self, ranges: Vec<Range<u64>>) -> io::Result<Vec<(u64, Bytes)>> {
         let (path, version) = &*self.file;
-        let requests = requests(ranges, version.len)
-            .into_iter()
-            .map(async |range| Ok((range.start, self.bucket.get(path, version, range).await?)));
-        self.bucket.runtime().block_on(try_join_all(requests))
+        let get = async |range: Range<u64>| Ok((range.start, self.bucket.get(path, version, range).await?));
+        self.bucket.runtime().block_on(try_join_all(requests(ranges, version.len).into_iter().map(get)))
     }
 }
 
@@ -93,8 +116,7 @@ impl Read for Reader {
             return Ok(0);
         }
         if self.fetched().is_none() {
-            self.pieces.clear();
-            self.pieces = self.fetch(buffer.len() as u64)?;
+            self.fetch(buffer.len() as u64)?;
         }
         let read = self.fetched().unwrap_or_default().read(buffer)?;
         self.position += read as u64;
@@ -118,7 +140,9 @@ impl ReadFile for Reader {
     }
 
     fn will_read(&mut self, ranges: &[Range<u64>]) {
-        (self.announced, self.pieces) = (Some(ranges.to_vec()), Vec::new());
+        if self.size() > SMALL_BYTES {
+            (self.announced, self.pieces, self.announced_pieces) = (Some(ranges.to_vec()), Vec::new(), 0);
+        }
     }
 }
 

@@ -18,6 +18,10 @@ pub(super) fn environment(task: &Task) -> Result<BTreeMap<String, String>> {
     if let Some(shared) = task.work_dir()?.parent() {
         conf.set("mapreduce.job.local.dir", shared.display());
     }
+    // A script's tools know nothing of `file:`.
+    if let Some(folder) = task.output_dir().ok().and_then(|folder| folder.to_local()) {
+        conf.set("mapreduce.task.output.dir", folder.display());
+    }
     let combined = task.split().and_then(|split| split.decode::<CombineFileSplit>().ok());
     if let Some(first) = combined.as_ref().and_then(|combined| combined.0.first()) {
         conf.set("mapreduce.map.input.file", &first.path);
@@ -33,7 +37,7 @@ pub(super) fn environment(task: &Task) -> Result<BTreeMap<String, String>> {
 
     let limit = usize::try_from(conf.get_int("stream.jobconf.truncate.limit", -1)?).unwrap_or(usize::MAX);
     let mut given = Vec::new();
-    for (key, raw) in conf.iter() {
+    for (key, raw) in conf.iter().filter(|(key, _)| !is_store_secret(key)) {
         // A long list of inputs would be expanded in vain for each of its files.
         if raw.len().min(limit) > MAX_VARIABLE_BYTES && !key.starts_with(COMMAND_ENV) {
             continue;
@@ -60,6 +64,12 @@ pub(super) fn environment(task: &Task) -> Result<BTreeMap<String, String>> {
     variables.insert("PWD".into(), here);
     variables.extend(added.map(|(name, value)| (name.into(), value.into())).chain(given));
     Ok(variables)
+}
+
+/// The keys to an object store are the job's. A script gets them only from `-cmdenv` or our own variables.
+fn is_store_secret(key: &str) -> bool {
+    let ends = [".key", "AccessKey", "AccessKeyId", ".token", ".secret", ".password"];
+    key.starts_with("fs.") && ends.iter().any(|end| key.ends_with(end))
 }
 
 /// Replaces each `$NAME`, `${NAME}` and `{{NAME}}` with our own variable, as in `PATH=$PATH:/opt/bin`.

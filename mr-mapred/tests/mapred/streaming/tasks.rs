@@ -51,6 +51,14 @@ fn settings_become_variables() {
 }
 
 #[test]
+fn a_script_gets_a_plain_output_folder_and_no_keys() {
+    let folder = Folder::with_input("a\n");
+    folder.write("show", r#"env | grep -c hush > "$mapreduce_task_output_dir/a"; true"#);
+    let keys = "-D fs.s3a.secret.key=hush -D fs.s3a.bucket.b.session.token=hush -cmdenv GIVEN=hush";
+    assert_eq!(folder.output(&format!("-files show {keys} -mapper show -reducer NONE")), "1\n|");
+}
+
+#[test]
 fn reporter_lines_count_and_others_are_shown() {
     let folder = Folder::with_input("a\n");
     folder.write(

@@ -186,6 +186,8 @@ impl Shell {
         let (cause, culprit) = match self.status(&directory)? {
             Some(status) if status.is_dir => return Ok(()),
             Some(_) => (NOT_DIRECTORY, directory.to_os_string()),
+            // In an object store a folder is only the start of its files' names.
+            None if self.fs.uploads(path)?.is_some() => return Ok(()),
             None => (MISSING, path.to_os_string()),
         };
         Err(if culprit == shown {

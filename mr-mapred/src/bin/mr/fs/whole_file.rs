@@ -29,6 +29,11 @@ pub(crate) fn write(
         let mut buffered = BufWriter::with_capacity(BUFFER_SIZE, file);
         fill(&mut buffered).and_then(|()| Ok(buffered.flush()?))
     };
+    // An object appears only when it is finished, and a rename would copy it.
+    if old.is_none() && fs.uploads(target)?.is_some() {
+        let mut object = fs.create(target)?;
+        return fill(&mut object).and_then(|()| Ok(object.finish()?));
+    }
     let mut target = target.clone();
     if let Some(old) = old {
         // A rename would put a plain file in the place of a pipe, a device or a link.

@@ -44,6 +44,11 @@ impl Pages {
         };
         let mut chunks: Vec<_> = columns.map(chunk).collect();
         chunks.sort_by_key(|chunk| chunk.range.start);
+        // An object store fetches these together, and holds them while the group is read.
+        let mut room = AHEAD_BYTES;
+        let fits =
+            |range: &Range<u64>| room.checked_sub(range.end - range.start).map(|left| room = left).is_some();
+        source.will_read(&chunks.iter().map(|chunk| chunk.range.clone()).filter(fits).collect::<Vec<_>>());
         Self { source, chunks: chunks.into() }
     }
 

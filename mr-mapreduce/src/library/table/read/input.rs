@@ -49,6 +49,7 @@ impl Input {
             return Ok(Arc::clone(table));
         }
         let mut file = job.fs().open(path)?;
+        file.will_read(&[]);
         let table = match (Kind::of(&mut *file)?, self.kind) {
             (Some(found), Some(wanted)) if found != wanted => {
                 bail!(permanent(format!("it is {}, not {}", found.name(), wanted.name())))

@@ -29,8 +29,15 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub(crate) fn new(file: Box<dyn ReadFile>) -> Self {
+    pub(crate) fn new(mut file: Box<dyn ReadFile>) -> Self {
+        file.will_read(&[]);
         Self { size: file.size(), file: Arc::new(Mutex::new((file, None))) }
+    }
+
+    /// See [`ReadFile::will_read`].
+    #[cfg(feature = "parquet")]
+    pub(crate) fn will_read(&self, ranges: &[std::ops::Range<u64>]) {
+        self.file.lock().0.will_read(ranges);
     }
 
     pub(crate) fn read(&self, start: u64, length: u64) -> io::Result<Bytes> {
