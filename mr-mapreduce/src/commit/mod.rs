@@ -16,6 +16,7 @@ use crate::base::TaskAttemptId;
 use crate::task::{JobContext, Receipt};
 
 const OUTPUT_PATH: &str = "mapreduce.output.fileoutputformat.outputdir";
+pub(crate) const APPEND: &str = "mr.table.append";
 const STAGING: &str = "staging";
 
 /// Sets the folder that the job will create.
@@ -35,8 +36,10 @@ pub(crate) fn beside_output(
     kind: &str,
 ) -> Result<(Path, Path, String)> {
     let output = fs.qualify(&output_path(conf)?)?;
+    // Only the committer knows whether it can add to a table.
+    let may_exist = kind != STAGING && conf.get_bool(APPEND, false)?;
     let parent = match output.parent() {
-        Some(parent) if is_vacant(fs, &output)? => parent,
+        Some(parent) if may_exist || is_vacant(fs, &output)? => parent,
         _ => bail!("output directory {output} already exists"),
     };
     let prefix = sibling_prefix(&output, kind);

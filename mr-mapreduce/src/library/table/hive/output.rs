@@ -12,13 +12,11 @@ use super::pick::{Without, pick};
 use super::{NULL, push_folder};
 use crate::api::{OutputFormat, RecordWriter};
 use crate::base::error::permanent;
-use crate::commit::{OutputCommitter, is_vacant, output_path};
+use crate::commit::{APPEND, OutputCommitter, is_vacant, output_path};
 use crate::exec::extra_outputs::Files;
 use crate::library::output::JsonLinesOutputFormat;
 use crate::library::table::misfit::Fit;
 use crate::task::{JobContext, Task};
-
-const APPEND: &str = "mr.table.append";
 
 type Rows<V> = Arc<dyn OutputFormat<NullWritable, V>>;
 
