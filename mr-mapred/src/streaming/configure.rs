@@ -131,7 +131,7 @@ impl Flags<'_> {
             match Path::new(file).exists() {
                 true => {
                     let path = std::path::absolute(file)?.to_string_lossy().replace('#', "%23");
-                    add_cache_file(conf, &format!("file:{path}"));
+                    add_cache_file(conf, format!("file:{path}"));
                 }
                 false => add_cache_file(conf, file),
             }
