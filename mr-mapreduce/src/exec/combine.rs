@@ -17,12 +17,16 @@ use crate::shuffle::run::Segment;
 use crate::shuffle::sort_buffer::SortBuffer;
 use crate::task::Task;
 
+const LEAST_TOO_LARGE: usize = 1 << 20;
+
 pub(crate) struct Combining<K, V, R> {
     task: Task,
     encoder: Encoder<K, V>,
     combiner: R,
     grouping: Option<Comparator<K>>,
     groups: Groups,
+    /// Combining copies a record several times, for which a larger one leaves no room.
+    largest_combined: usize,
     sorter: Sorter,
 }
 
@@ -31,7 +35,15 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
         let limit = shuffle.task.settings().combine_bytes;
         let groups = shuffle.task.pool().take().unwrap_or_else(|| Groups::new(limit - limit / 4));
         let sorter = shuffle.sorter(shuffle.task.reducers(), limit / 4);
-        Self { task: shuffle.task, encoder: shuffle.encoder, combiner, grouping, groups, sorter }
+        Self {
+            task: shuffle.task,
+            encoder: shuffle.encoder,
+            combiner,
+            grouping,
+            groups,
+            largest_combined: (limit / 4).max(LEAST_TOO_LARGE),
+            sorter,
+        }
     }
 
     /// Returns whether it is time to combine.
@@ -65,6 +77,14 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
         self.task.enter(Phase::Map)
     }
 
+    /// What came before goes first, which keeps a key's values in order.
+    #[cold]
+    fn pass_uncombined(&mut self, key: &K, value: &V, wire_len: usize) -> Result<()> {
+        self.combine()?;
+        let partition = self.encoder.partition(key, value)?;
+        self.encoder.encode_into(&mut self.sorter, partition, (key, value), wire_len)
+    }
+
     fn take_groups(&mut self) -> Result<(SortBuffer, Gathered)> {
         let encoder = &self.encoder;
         let limit = self.task.settings().combine_bytes;
@@ -92,7 +112,11 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V, KeyOut = K, ValueOut =
     for Combining<K, V, R>
 {
     fn write(&mut self, key: &K, value: &V, _: &mut Queue<V>) -> Result<()> {
-        self.encoder.count(1, key.wire_len() + value.wire_len());
+        let wire_len = key.wire_len() + value.wire_len();
+        self.encoder.count(1, wire_len);
+        if wire_len > self.largest_combined {
+            return self.pass_uncombined(key, value, wire_len);
+        }
         if self.gather(key, value)? { self.combine() } else { Ok(()) }
     }
 
