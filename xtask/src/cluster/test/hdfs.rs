@@ -49,6 +49,23 @@ pub(super) fn site_spellings(lab: &Lab) -> Result<()> {
     expect(&moved, "text\n")
 }
 
+/// With links to `mr` first on `PATH`, its file commands work on HDFS, and submitting still finds Hadoop's `mapred`.
+pub(super) fn links(lab: &Lab) -> Result<()> {
+    let facts = lab.run(
+        r#"real=$(command -v hadoop); eval "$(mr links links)"; echo one > secret; chmod 600 secret
+        hdfs dfs -put secret $H/a; hdfs dfs -appendToFile secret secret $H/a; hdfs dfs -cp $H/a $H/b
+        hdfs dfs -chmod g+r $H/b; hdfs dfs -setrep 2 $H/b; hdfs dfs -touch -t 20010203:040506 $H/b
+        hdfs dfs -chgrp "$(hdfs dfs -stat %g $H)" $H/b; hdfs dfs -put -f secret $H/b; hdfs dfs -setrep 2 $H/b
+        for command in "-stat %n,%a,%u,%g,%r,%b,%Y $H/?" "-count $H" "-tail $H/a"; do
+            diff <(hadoop fs $command) <($real fs $command)
+        done
+        hdfs dfs -stat %n,%a,%r,%b "$H/b"; hdfs dfs -cat $H/a"#,
+    )?;
+    expect(&facts, "b,600,2,4\none\none\none\n")?;
+    let job = "env PATH=$PWD/links/bin:$PATH mr-examples wordcount $H/a $OUT";
+    lab.compare(job).map(drop)
+}
+
 pub(super) fn erasure_coded(lab: &Lab) -> Result<()> {
     lab.cluster.administer("/", "ENABLEECPOLICY&ecpolicy=XOR-2-1-1024k")?;
     lab.cluster.administer(&lab.remote, "SETECPOLICY&ecpolicy=XOR-2-1-1024k")?;

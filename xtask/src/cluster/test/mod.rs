@@ -30,6 +30,7 @@ const SHORT: [&str; 5] = ["open-file", "no-ticket", "wordcount", "task-killed", 
 const CHECKS: &[Check] = &[
     ("open-file", ANY, hdfs::open_file),
     ("site-spellings", ANY, hdfs::site_spellings),
+    ("links", ANY, hdfs::links),
     ("erasure-coded", THREE_HOSTS, hdfs::erasure_coded),
     ("dead-datanode", THREE_HOSTS, hdfs::dead_data_node),
     ("no-ticket", SECURE, secure::no_ticket),
