@@ -1,4 +1,5 @@
 //! Example programs, one in each file. Each has a row in both tables below.
+#![forbid(unsafe_code)]
 
 mod aggregatewordcount;
 mod aggregatewordhist;

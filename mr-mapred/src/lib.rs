@@ -25,6 +25,7 @@
 //! assert_eq!(std::fs::read_to_string(output.join("part-00000"))?, "be\t2\nnot\t1\nor\t1\nto\t2\n");
 //! # anyhow::Ok(())
 //! ```
+#![forbid(unsafe_code)]
 
 mod adapter;
 mod client;

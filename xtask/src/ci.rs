@@ -1,5 +1,6 @@
 //! `cargo xtask ci [STEP...]`: every check of the project, quick ones first.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Instant;
 
@@ -26,6 +27,7 @@ const STEPS: &[Step] = &[
     ("cluster", || xtask(&["cluster", "test", "--short", "--secure"])),
 ];
 
+const MOST_CRATES: usize = 65;
 const LIBRARIES: [&str; 4] = ["mr-conf", "mr-io", "mr-mapreduce", "mr-mapred"];
 /// The web, HDFS and command-line crates, which only optional features may bring in.
 const HEAVY: [&str; 8] =
@@ -94,6 +96,9 @@ fn libraries_build_alone() -> Result<()> {
         ensure!(heavy.is_empty(), "{name} without features depends on {}", heavy.join(", "));
         cargo(&format!("check --package {name} --lib --no-default-features"))?;
     }
+    let count = dependencies("--package mr-mapreduce --no-default-features")?.len();
+    ensure!(count <= MOST_CRATES, "mr-mapreduce without features builds {count} crates, over {MOST_CRATES}");
+    cargo("check --package mr-io --lib --features plain-loads")?;
     let heavy = heavy_dependencies(crate::example::SELECTION)?;
     ensure!(heavy.is_empty(), "`cargo xtask example` builds {}", heavy.join(", "));
     let heavy = heavy_dependencies("--package mr-mapred")?;
@@ -101,9 +106,15 @@ fn libraries_build_alone() -> Result<()> {
     Ok(())
 }
 
-fn heavy_dependencies(selection: &str) -> Result<Vec<&'static str>> {
+/// Each as `NAME VERSION`, with the selected crate.
+fn dependencies(selection: &str) -> Result<BTreeSet<String>> {
     let tree = shell::output(&mut shell::cargo(&format!("tree --edges no-dev --prefix none {selection}")))?;
-    let is_used = |name: &&str| tree.lines().any(|line| line.split(' ').next() == Some(name));
+    Ok(tree.lines().map(|line| line.trim_end_matches(" (*)").to_owned()).collect())
+}
+
+fn heavy_dependencies(selection: &str) -> Result<Vec<&'static str>> {
+    let crates = dependencies(selection)?;
+    let is_used = |name: &&str| crates.iter().any(|line| line.split(' ').next() == Some(name));
     Ok(HEAVY.into_iter().filter(is_used).collect())
 }
 

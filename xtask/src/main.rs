@@ -1,4 +1,5 @@
 //! The project's chores, run as `cargo xtask COMMAND`. Each command is one module and one row of [`COMMANDS`].
+#![forbid(unsafe_code)]
 
 mod bench;
 mod build;

@@ -1,4 +1,5 @@
 //! The `mr` command, which stands in for `hadoop`, `hdfs`, `mapred` and `yarn`.
+#![forbid(unsafe_code)]
 
 mod as_text;
 mod cluster;
