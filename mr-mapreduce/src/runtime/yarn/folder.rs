@@ -22,7 +22,7 @@ use super::bundle::write_file;
 use crate::base::error::{OrLog, catch_panic};
 use crate::base::{AttemptReport, new_job_id};
 use crate::commit::OutputCommitter;
-use crate::task::Receipt;
+use crate::task::{MalformedLimit, Receipt};
 
 #[derive(Clone)]
 pub(super) struct JobFolder {
@@ -37,6 +37,7 @@ pub(super) struct Outline {
     /// The output folder, if the committer is the standard one and publishes by a rename, which any program can stand in for.
     pub(super) output: Option<Path>,
     pub(super) mark_success: bool,
+    pub(super) malformed: MalformedLimit,
 }
 
 /// How an attempt ended.

@@ -13,7 +13,7 @@ use mr_io::fs::{FileSystem, Path, Version, is_missing};
 
 use super::Yarn;
 use super::folder::{JobFolder, Note, Outline};
-use crate::base::{JobId, TaskAttemptId};
+use crate::base::{Counters, JobId, TaskAttemptId};
 use crate::commit::{FileOutputCommitter, OutputCommitter};
 use crate::task::{Host, JobContext};
 
@@ -46,6 +46,9 @@ impl JobFolder {
             planned == ran,
             "{ran} of the job's {planned} tasks ran: did an input file change meanwhile?"
         );
+        let mut counters = Counters::default();
+        notes.iter().for_each(|note| counters.merge(&note.report.counters));
+        outline.malformed.check(&counters)?;
         Ok(notes)
     }
 

@@ -19,7 +19,7 @@ use crate::exec::{Job, Recipe};
 use crate::runtime::shutdown::ActiveJob;
 use crate::runtime::tracker::list_splits;
 use crate::runtime::{Backend, JobHandle};
-use crate::task::JobContext;
+use crate::task::{JobContext, MalformedLimit};
 
 impl Backend for Arc<Yarn> {
     fn start(&self, job: &Job, context: JobContext) -> Result<JobHandle> {
@@ -29,11 +29,11 @@ impl Backend for Arc<Yarn> {
 
 fn start(yarn: &Arc<Yarn>, job: &Job, context: JobContext) -> Result<JobHandle> {
     let active = ActiveJob::begin()?;
-    let skips = |task_type| context.settings().retries(task_type).skip_tolerance > 0;
     ensure!(
-        !skips(TaskType::Map) && !skips(TaskType::Reduce),
-        "bad records cannot be skipped on YARN: unset mapreduce.map.skip.maxrecords and mapreduce.reduce.skip.maxgroups"
+        context.settings().retries(TaskType::Reduce).skip_tolerance == 0,
+        "a reduce's bad groups cannot be skipped on YARN: unset mapreduce.reduce.skip.maxgroups"
     );
+    let malformed = MalformedLimit::read(job.conf())?;
     let recipe = Recipe::of(job)?;
     let containers = yarn.containers_for(job.conf())?;
     yarn.prepare_home()?;
@@ -51,7 +51,8 @@ fn start(yarn: &Arc<Yarn>, job: &Job, context: JobContext) -> Result<JobHandle> 
     let (output, mark_success) = target.unzip();
     let inputs = splits.iter().filter_map(|split| Some(&split.file()?.path));
     let file_systems: HashSet<_> = inputs.chain(&output).map(|path| path.join("/")).collect();
-    let outline = Outline { tasks: maps + reducers, output, mark_success: mark_success.unwrap_or_default() };
+    let outline =
+        Outline { tasks: maps + reducers, output, mark_success: mark_success.unwrap_or_default(), malformed };
     // Another machine may have made the same id, so the folder is ours to remove only once this has worked.
     folder.write(&folder.outline(), &outline)?;
     let submitted = catch_panic(|| {
