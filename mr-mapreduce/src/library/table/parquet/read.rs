@@ -11,7 +11,10 @@ use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
 use parquet::basic::{LogicalType, SortOrder, Type as Physical};
-use parquet::file::metadata::{ParquetMetaDataOptions, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::metadata::{
+    FileMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+    RowGroupMetaData,
+};
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::pages::Pages;
@@ -41,15 +44,19 @@ impl Footer {
 
         let stored = ParquetMetaDataReader::decode_schema(&footer)?;
         let schema = SchemaDescriptor::new(int96_as_bytes(&stored.root_schema_ptr())?);
-        let options = ParquetMetaDataOptions::new().with_schema(Arc::new(schema));
-        let metadata =
-            Arc::new(ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options))?);
-        for group in metadata.row_groups() {
-            ensure!(
-                start_of(group) < source.size && group.num_rows() >= 0,
-                "a row group lies outside the file"
-            );
-        }
+        let options = ParquetMetaDataOptions::new()
+            .with_schema(Arc::new(schema))
+            .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
+            .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let metadata = ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options))?;
+        let (file, groups) = (metadata.file_metadata().clone(), metadata.into_builder().take_row_groups());
+        let is_inside = |group: &RowGroupMetaData| start_of(group) < source.size && group.num_rows() >= 0;
+        ensure!(groups.iter().all(is_inside), "a row group lies outside the file");
+        // Some writers leave the file's own count at zero, and the library would then decode nothing.
+        let rows = groups.iter().map(RowGroupMetaData::num_rows).fold(0, i64::saturating_add);
+        let (writer, orders) = (file.created_by().map(Into::into), file.column_orders().cloned());
+        let file = FileMetaData::new(file.version(), rows, writer, None, file.schema_descr_ptr(), orders);
+        let metadata = Arc::new(ParquetMetaData::new(file, groups));
 
         // Parquet's own types say all that a row needs, and have fewer cases than a writer's Arrow schema.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
