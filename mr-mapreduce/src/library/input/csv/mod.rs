@@ -40,7 +40,7 @@ use crate::task::{FileSplit, JobContext, Task};
 
 /// Reads each row of CSV files as a `T`, whose fields are found by the names in the header row.
 ///
-/// It is the fastest way to read delimited text: columns that `T` does not name are never parsed or copied.
+/// It suits any delimited text: columns that `T` does not name are never parsed or copied.
 ///
 /// The separator is the one given here or in `mr.csv.separator`, or else whichever of comma, semicolon,
 /// tab, `|` and Hive's `\x01` the first row has. Quoted fields may hold line ends, and files are split all the same.
