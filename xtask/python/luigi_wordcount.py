@@ -3,6 +3,9 @@
 Usage: python -m luigi --module luigi_wordcount Report --local-scheduler --folder FOLDER
 """
 
+# luigi has no annotations where this uses it.
+# mypy: disable-error-code="no-untyped-call, override"
+
 from collections.abc import Iterable, Iterator
 
 import luigi

@@ -120,7 +120,7 @@ def a_wrong_key_region_or_bucket_is_named_at_once(lab: Lab) -> None:
         (error(400, "AuthorizationHeaderMalformed"), "another region"),
         (error(400, "InvalidToken", "<Token-0>hush</Token-0>"), "session token"),
     ]:
-        with Proxy(lambda _n, _line, fault=Fault(answer): fault) as proxy:  # type: ignore[misc]
+        with Proxy(lambda _n, _line, answer=answer: Fault(answer)) as proxy:  # type: ignore[misc]
             assert "hush" not in lab.refused(job, cause, AWS_ENDPOINT_URL=proxy.url)
         assert len(proxy.requests) <= 4
 
