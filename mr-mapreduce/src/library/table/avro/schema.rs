@@ -175,7 +175,8 @@ fn record_json(fields: &Fields, records: &mut usize) -> Result<Value> {
         let is_legal = !name.starts_with(|c: char| c.is_ascii_digit())
             && name.chars().all(|c| c.is_alphanumeric() || c == '_');
         ensure!(is_legal, "Avro cannot name a column {name:?}: use letters, digits and _");
-        let mut member = json!({"name": name, "type": type_json(field, records).with_context(|| format!("column {name}"))?});
+        let kind = type_json(field, records).with_context(|| format!("column {name}"))?;
+        let mut member = json!({"name": name, "type": kind});
         if field.is_nullable() {
             member["default"] = Value::Null;
         }
@@ -195,7 +196,8 @@ fn type_json(field: &Field, records: &mut usize) -> Result<Value> {
         DataType::Binary => json!("bytes"),
         DataType::Date32 => json!({"type": "int", "logicalType": "date"}),
         DataType::Timestamp(TimeUnit::Microsecond, zone) => {
-            json!({"type": "long", "logicalType": if zone.is_some() { "timestamp-micros" } else { "local-timestamp-micros" }})
+            let logical = if zone.is_some() { "timestamp-micros" } else { "local-timestamp-micros" };
+            json!({"type": "long", "logicalType": logical})
         }
         DataType::Decimal128(digits, scale) => {
             json!({"type": "bytes", "logicalType": "decimal", "precision": digits, "scale": scale})

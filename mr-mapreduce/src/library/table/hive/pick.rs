@@ -83,7 +83,8 @@ impl<S: SerializeStruct> Serializer for EachField<S> {
     type Error = S::Error;
     type SerializeStruct = S;
 
-    refuse!("partitioned rows must be structs, with named fields and none flattened"; numbers leaves units lists tuples variants);
+    refuse!("partitioned rows must be structs, with named fields and none flattened";
+        numbers leaves units lists tuples variants);
 
     fn serialize_struct(self, _: &str, _: usize) -> Result<S, S::Error> {
         Ok(self.0)
@@ -108,7 +109,8 @@ impl Serializer for AsText<'_> {
     type Ok = ();
     type Error = Misfit;
 
-    refuse!("a folder's name can hold only a string, a number, a boolean or a date"; units lists structs tuples variants);
+    refuse!("a folder's name can hold only a string, a number, a boolean or a date";
+        units lists structs tuples variants);
 
     displayed! {
         serialize_bool(bool) serialize_char(char) serialize_str(&str) serialize_f32(f32) serialize_f64(f64)

@@ -21,10 +21,12 @@ pub(crate) fn damaged(cause: impl Display) -> Error {
     permanent(format!("the file is cut short, damaged or not supported: {cause:#}"))
 }
 
+/// The last I/O error is kept, since the libraries would pass it on only as text.
+type FileAndFailure = (Box<dyn ReadFile>, Option<io::Error>);
+
 #[derive(Clone)]
 pub(crate) struct Source {
-    /// With the last I/O error, which the libraries would pass on only as text.
-    file: Arc<Mutex<(Box<dyn ReadFile>, Option<io::Error>)>>,
+    file: Arc<Mutex<FileAndFailure>>,
     pub(crate) size: u64,
 }
 
