@@ -88,7 +88,7 @@ fn hdfs(home: &str, cluster: &Cluster) -> String {
 fn yarn(home: &str, cluster: &Cluster) -> String {
     let mut settings = format!(
         "yarn.resourcemanager.ha.enabled={}
-        yarn.resourcemanager.ha.rm-ids=rm0, rm1
+        yarn.resourcemanager.ha.rm-ids=rm0,rm1
         yarn.resourcemanager.ha.automatic-failover.enabled=false
         yarn.resourcemanager.cluster-id=pair
         yarn.resourcemanager.recovery.enabled=true
