@@ -51,11 +51,14 @@ impl Yarn {
 
     fn settle(&self, id: &JobId, state: Option<State>) -> Result<()> {
         let folder = self.folder(id)?;
-        let is_due = state.is_some_and(State::is_complete) || folder.is_ready()? || folder.is_claimed()?;
-        if !is_due || !self.fs.exists(&folder.path)? {
+        let has_ended = match state {
+            Some(state) => state.is_complete(),
+            // It has yet to be submitted, unless its client has given up one that YARN forgot.
+            None => folder.is_withdrawn()?,
+        };
+        if !(has_ended || folder.is_ready()? || folder.is_claimed()?) {
             return Ok(());
         }
-        sleep(CLAIM_GRACE);
         let Some(outline) = folder.read_outline()? else {
             // A task that outlives its job makes the folder again.
             if self.fs.exists(&folder.path)? {
@@ -64,7 +67,11 @@ impl Yarn {
             return Ok(());
         };
         let committer = self.standard_committer(id, &outline)?;
-        let has_failed = matches!(state, Some(State::Failed | State::Killed)) || folder.is_withdrawn()?;
+        let was_stopped = matches!(state, Some(State::Failed | State::Killed));
+        if committer.is_some() || was_stopped {
+            sleep(CLAIM_GRACE);
+        }
+        let has_failed = was_stopped || folder.is_withdrawn()?;
         // A job can be killed after its last task, and then it may have been claimed.
         if has_failed && folder.withdraw()? {
             match committer {
