@@ -14,7 +14,7 @@ pub(super) fn host_dies_in_maps(lab: &Lab) -> Result<()> {
     let job = streaming_job(lab)?.replace("mr.slots=2", "mr.slots=3");
     let expected = lab.run_locally(&job.replace("./mapper", "cat"))?;
     let client = hold(lab, &job.replace("./mapper", "./gate"), 3)?;
-    host_dies(lab, &expected, client)
+    host_dies(lab, &expected, client, 12)
 }
 
 /// Each reducer has sent some megabytes of its file to the DataNodes.
@@ -24,11 +24,11 @@ pub(super) fn host_dies_in_output(lab: &Lab) -> Result<()> {
     let job = "mr streaming -D mr.slots=1 -input $H/in -output $OUT -mapper cat -numReduceTasks 3";
     let expected = lab.run_locally(&format!("{job} -reducer cat"))?;
     let client = hold(lab, &format!("{job} -reducer ./gate -cmdenv AHEAD=6000"), 3)?;
-    host_dies(lab, &expected, client)
+    host_dies(lab, &expected, client, 3)
 }
 
 /// Its cable is pulled first, so that no peer learns of its end from a closed connection.
-fn host_dies(lab: &Lab, expected: &str, client: Client) -> Result<()> {
+fn host_dies(lab: &Lab, expected: &str, client: Client, tasks: usize) -> Result<()> {
     let host = busy_node(lab, &client, false)?;
     let daemons = [Daemon::DataNode(host), Daemon::NodeManager(host)];
     hosts::connect(lab.cluster, host, false)?;
@@ -37,7 +37,7 @@ fn host_dies(lab: &Lab, expected: &str, client: Client) -> Result<()> {
     let checked = client.finish(true).and_then(|printed| lab.check(expected, &printed));
     hosts::connect(lab.cluster, host, true)?;
     lab.cluster.restart(&daemons)?;
-    ensure!(arrivals(lab).len() > 3, "no task ran again");
+    ensure!(arrivals(lab).len() > tasks, "no task ran again");
     checked
 }
 
