@@ -87,11 +87,7 @@ fn hdfs(home: &str, cluster: &Cluster) -> String {
 
 fn yarn(home: &str, cluster: &Cluster) -> String {
     let mut settings = format!(
-        "yarn.resourcemanager.ha.enabled={}
-        yarn.resourcemanager.ha.rm-ids=rm0,rm1
-        yarn.resourcemanager.ha.automatic-failover.enabled=false
-        yarn.resourcemanager.cluster-id=pair
-        yarn.resourcemanager.recovery.enabled=true
+        "yarn.resourcemanager.recovery.enabled=true
         yarn.resourcemanager.fs.state-store.uri=file://{home}/data/disk/applications
         yarn.resourcemanager.client.thread-count=4
         yarn.resourcemanager.scheduler.client.thread-count=4
@@ -108,9 +104,15 @@ fn yarn(home: &str, cluster: &Cluster) -> String {
         yarn.application.classpath={home}/conf,{home}/patched,{home}/lib/*
         yarn.log-aggregation-enable=true
         yarn.log.server.url={}/jobhistory/logs\n",
-        cluster.shape.ha,
         cluster.url(Daemon::HistoryServer)
     );
+    if cluster.shape.ha {
+        settings += "yarn.resourcemanager.ha.enabled=true
+            # An application master does not trim this list.
+            yarn.resourcemanager.ha.rm-ids=rm0,rm1
+            yarn.resourcemanager.ha.automatic-failover.enabled=false
+            yarn.resourcemanager.cluster-id=pair\n";
+    }
     for number in 0..cluster.shape.masters() {
         let suffix = if cluster.shape.ha { format!(".rm{number}") } else { String::new() };
         let (daemon, web) = (Daemon::ResourceManager(number), Port::Web);
