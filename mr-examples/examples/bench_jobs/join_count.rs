@@ -6,14 +6,17 @@ pub(crate) fn join_count(pipeline: &Pipeline) -> Result<()> {
     let folder = &input_paths(pipeline.conf())?[0];
     let [users, events] = ["users.txt", "events.txt"]
         .map(|name| pipeline.read_from(folder.join(name), KeyValueTextInputFormat));
-    let mut names = users.then("users", |job| job.mapper(Identity).reducers(0))?.table()?;
-    let counts = events.then("count", |job| {
-        job.map::<Text, i64>(move |user, _, cx| match names.get(user)? {
-            Some(name) => cx.write(&name[..name.len().min(2)], 1),
-            None => Ok(()),
+    let initials = users.then("initials", |job| {
+        job.map::<Text, (u8, u8)>(|user, name, cx| match name[..] {
+            [first, second, ..] => cx.write(user, (first, second)),
+            _ => Err(permanent("a name has under two letters")),
         })
-        .combiner(Sum)
-        .reducer(Sum)
+        .reducers(0)
+    })?;
+    let counts = events.lookup(&initials.table()?, |user, _| user)?.then("count", |job| {
+        job.map::<Text, i64>(|_, (_, (first, second)), cx| cx.write(&[*first, *second][..], 1))
+            .combiner(Sum)
+            .reducer(Sum)
     })?;
     counts.write(TextOutputFormat)
 }

@@ -70,25 +70,35 @@ impl<K: WritableComparable, V: Writable> Data<K, V> {
 
     /// Copies the records into the program's own memory, for its decisions or as side data for later stages.
     pub fn collect(&self) -> Result<Vec<(K, V)>> {
+        let mut records = Vec::new();
+        self.for_each(&mut |key, value| {
+            records.push((key.clone(), value));
+            Ok(())
+        })?;
+        Ok(records)
+    }
+
+    fn for_each(&self, visit: &mut dyn FnMut(&K, V) -> Result<()>) -> Result<()> {
         let (stored, run) = (self.stored()?, &self.0.pipeline.0);
         run.keep_for_good(&stored)?;
         let fs = Arc::clone(&run.fs);
         let read: ReadBlock = Rc::new(move |part, number| part.read_block(fs.as_ref(), number));
-        let (mut records, mut record) = (Vec::new(), <(K, V)>::default());
+        let (mut key, mut value) = <(K, V)>::default();
         for part in &stored.parts {
             run.note_answer(&part.digest(0..part.blocks.len()));
             let mut cursor = Cursor::new(part, 0..part.blocks.len(), Rc::clone(&read))?;
-            while cursor.next(&mut record.0, &mut record.1)? {
-                records.push(std::mem::take(&mut record));
+            while cursor.next(&mut key, &mut value)? {
+                visit(&key, std::mem::take(&mut value))?;
             }
         }
-        Ok(records)
+        Ok(())
     }
 
-    /// Like [`collect`](Self::collect), into a hash table. Looking keys up in it is the fastest way to join a
-    /// small result with a large input, which then needs no sort. It is an error if a key comes twice.
+    /// Like [`collect`](Self::collect), into a hash table, for [`Source::lookup`] or a stage's own use.
+    /// It is an error if a key comes twice.
     pub fn table(&self) -> Result<Table<K, V>> {
-        Table::new(self.collect()?).with_context(|| format!("the result of {:?}", self.0.name))
+        Table::new(self.count()? as usize, |add| self.for_each(add))
+            .with_context(|| format!("the result of {:?}", self.0.name))
     }
 
     /// A record `(key, (ours, theirs))` for each pair of values that share a key.

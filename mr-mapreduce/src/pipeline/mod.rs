@@ -3,6 +3,7 @@
 mod blocks;
 mod data;
 mod join;
+mod lookup;
 mod progress;
 mod run;
 mod runner;
@@ -23,6 +24,7 @@ use mr_io::{Writable, WritableComparable};
 
 pub use self::data::Data;
 pub use self::join::{Joined, LeftJoined};
+pub use self::lookup::Lookup;
 use self::run::{Run, Stage};
 pub use self::source::{Input, Source};
 pub use self::stored::Records;

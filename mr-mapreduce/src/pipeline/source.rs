@@ -6,7 +6,9 @@ use anyhow::Result;
 use mr_io::{Desc, NullWritable, Writable, WritableComparable};
 
 use super::data::Data;
+use super::lookup::{KeyOf, Lookup};
 use super::run::Stage;
+use super::table::Table;
 use super::top::{Best, First};
 use crate::api::InputFormat;
 use crate::exec::{InputStage, Job, Stages};
@@ -45,6 +47,17 @@ pub trait Source: Sized {
     ) -> Result<Data<KO, VO>> {
         let Input { stage, format } = self.into_input()?;
         Ok(Data::pending(stage, name, |conf| build(Job::builder(conf, name).input(format))))
+    }
+
+    /// Pairs each value with what `table` has for the key that `key_of` finds in its record, and drops the record if
+    /// there is nothing. It is the fastest way to join a large input with a small result, since neither is sorted.
+    fn lookup<T: WritableComparable, B: Clone>(
+        self,
+        table: &Table<T, B>,
+        key_of: KeyOf<Key<Self>, Value<Self>, T>,
+    ) -> Result<Input<Lookup<Self::Format, T, B>>> {
+        let Input { stage, format } = self.into_input()?;
+        Ok(Input { stage, format: Lookup { format, table: table.clone(), key_of } })
     }
 
     /// Each different pair of a key and a value, once.

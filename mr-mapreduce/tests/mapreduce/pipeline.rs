@@ -123,7 +123,7 @@ fn distinct_top_and_table() -> Result<()> {
         let twice = pairs.table().unwrap_err();
         Ok(([pairs.distinct()?.collect()?, longest(4)?, longest(0)?], firsts.table()?, format!("{twice:#}")))
     };
-    let (results, mut table, twice) = Pipeline::run(stock, &sandbox.conf, false)?.value;
+    let (results, table, twice) = Pipeline::run(stock, &sandbox.conf, false)?.value;
     assert_eq!(
         results.map(text),
         [&format!("a=1 {long}=55 b=22 b=4444 c=33 "), "b=4444 b=22 b=22 c=33 ", ""]
@@ -132,6 +132,31 @@ fn distinct_top_and_table() -> Result<()> {
         assert_eq!(table.get(&key.into())?, value.map(Text::from).as_ref(), "{key:?}");
     }
     assert!(twice.contains("\"b\" has several"), "{twice}");
+    Ok(())
+}
+
+#[test]
+fn lookup_drops_what_the_table_lacks_and_knows_each_records_place() -> Result<()> {
+    fn name_numbers(pipeline: &Pipeline) -> Result<Pairs> {
+        let names = pairs(pipeline, "names", 1)?.table()?;
+        let numbers = pipeline.read_from(input_paths(pipeline.conf())?[0].join("numbers"), TextInputFormat);
+        let named = numbers.lookup(&names, |_, line| line)?.then("name", |job| {
+            job.map::<Text, Text>(|_, (number, name), cx| {
+                ensure!(!name.is_empty(), permanent("no name"));
+                cx.write(number, name)
+            })
+            .reducers(0)
+        })?;
+        named.collect()
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("numbers", (100..200).map(|number| format!("{number}\n")).collect::<String>());
+    sandbox.write("names", "199\tlast\n103\ta\n105\tb\n7\tnone\n");
+    let expected = [("103", "a"), ("105", "b"), ("199", "last")].map(|(key, name)| (key.into(), name.into()));
+    assert_eq!(Pipeline::run(name_numbers, &sandbox.conf, false)?.value, expected);
+    sandbox.write("names", "153\ta\n155\t\n");
+    let error = format!("{:#}", Pipeline::run(name_numbers, &sandbox.conf, false).unwrap_err());
+    assert!(error.contains("byte 220") && error.contains("no name"), "{error}");
     Ok(())
 }
 
