@@ -8,9 +8,11 @@ use crate::reporter::Increments;
 use crate::{OutputCollector, Reporter};
 
 /// Marks the `Into...` conversions of what implements this crate's traits.
+#[derive(Debug)]
 pub enum OldApi {}
 
 /// Marks the `Into...` conversions of what implements the traits of `mr_mapreduce`.
+#[derive(Debug)]
 pub enum NewApi {}
 
 pub(crate) struct Adapter<T> {

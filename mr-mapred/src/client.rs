@@ -5,10 +5,13 @@ use mr_conf::Configuration;
 use mr_mapreduce::{Cluster, ClusterMetrics, Counters, IntoJob, JobHandle, JobId, State};
 
 use crate::JobConf;
+use mr_mapreduce::internal::opaque_debug;
 
 /// Runs jobs. Those submitted through one client share its slots and memory.
 #[derive(Clone)]
 pub struct JobClient(Cluster);
+
+opaque_debug!(JobClient);
 
 impl JobClient {
     /// A client of the cluster that `conf` describes: by default, this machine's cores.
@@ -37,6 +40,8 @@ impl JobClient {
 /// A job that has been submitted. Clones are handles to the same job, and dropping them does not stop it.
 #[derive(Clone)]
 pub struct RunningJob(JobHandle);
+
+opaque_debug!(RunningJob);
 
 impl RunningJob {
     /// Names the job.

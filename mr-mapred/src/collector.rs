@@ -2,10 +2,13 @@
 
 use anyhow::Result;
 use mr_io::Writable;
+use mr_mapreduce::internal::opaque_debug;
 use mr_mapreduce::{Context, Datum};
 
 /// Takes the output records of a mapper or reducer.
 pub struct OutputCollector<'a, 'task, K, V>(pub(crate) &'a mut Context<'task, K, V>);
+
+opaque_debug!(OutputCollector<'a, 'task, K, V>);
 
 impl<K: Writable, V: Writable> OutputCollector<'_, '_, K, V> {
     /// Emits a record. Borrowed bytes, strings and plain numbers stand for their Writables.

@@ -7,6 +7,7 @@ use mr_mapreduce::{JobContext, Task};
 
 use crate::JobConf;
 use crate::adapter::{NewApi, OldApi};
+use mr_mapreduce::internal::opaque_debug;
 
 /// Cuts a job's input into splits, one for each map task, and reads the records of each.
 pub trait InputFormat: Send + Sync + 'static {
@@ -69,6 +70,8 @@ pub trait IntoOutputFormat<K, V, Api> {
 
 /// A format of the old API that serves as one of the new.
 pub struct OldFormat<F>(F);
+
+opaque_debug!(OldFormat<F>);
 
 impl<F: input::InputFormat> IntoInputFormat<NewApi> for F {
     type Format = F;

@@ -11,6 +11,7 @@ use mr_mapreduce::stages::Identity;
 use mr_mapreduce::{IntoJob, Job, JobFn, Task};
 
 use crate::{InputStage, IntoInputFormat, Stages};
+use mr_mapreduce::internal::opaque_debug;
 
 const NAME: &str = "mapreduce.job.name";
 const MAPS: &str = "mapreduce.job.maps";
@@ -26,6 +27,8 @@ pub struct JobConf {
     stages: Option<Job>,
     task: Option<Task>,
 }
+
+opaque_debug!(JobConf);
 
 impl JobConf {
     /// A job with a copy of `conf`.

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use mr_mapreduce::input::Split;
 use mr_mapreduce::internal::Tally;
+use mr_mapreduce::internal::opaque_debug;
 use mr_mapreduce::{CounterName, Task};
 
 /// Frequent increments reach the tracker in batches of this many.
@@ -13,6 +14,8 @@ pub struct Reporter<'a> {
     task: &'a Task,
     increments: &'a mut Increments,
 }
+
+opaque_debug!(Reporter<'a>);
 
 #[derive(Default)]
 pub(crate) struct Increments {

@@ -7,6 +7,7 @@ use mr_io::{Writable, WritableComparable};
 use mr_mapreduce::input::InputFormat;
 
 use crate::{IntoMapper, IntoOutputFormat, IntoPartitioner, IntoReducer, JobConf};
+use mr_mapreduce::internal::opaque_debug;
 
 /// A job that needs its mapper.
 ///
@@ -20,6 +21,8 @@ use crate::{IntoMapper, IntoOutputFormat, IntoPartitioner, IntoReducer, JobConf}
 /// ```
 #[must_use]
 pub struct InputStage<I>(pub(crate) mr_mapreduce::InputStage<I>);
+
+opaque_debug!(InputStage<I>);
 
 impl<I: InputFormat> InputStage<I> {
     /// Sets the mapper.
@@ -42,6 +45,8 @@ impl<I: InputFormat> InputStage<I> {
 /// ```
 #[must_use]
 pub struct Stages<K, V, KO = K, VO = V>(pub(crate) mr_mapreduce::Stages<K, V, KO, VO>);
+
+opaque_debug!(Stages<K, V, KO, VO>);
 
 impl<K: Writable, V: Writable> Stages<K, V> {
     /// Ends a job that has no shuffle: each map task writes a file. Its keys need no order.

@@ -57,6 +57,6 @@ pub use task::{JobContext, ProcessGroup, Task, add_cache_archive, add_cache_file
 #[doc(hidden)]
 pub mod internal {
     pub use crate::api::Tally;
-    pub use crate::base::OneLine;
+    pub use crate::base::{OneLine, opaque_debug};
     pub use crate::task::cache::LocalCache;
 }

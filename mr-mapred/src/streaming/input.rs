@@ -13,6 +13,7 @@ use mr_mapreduce::{BoxedMapper, JobBuilder, JobContext, Stages, Task};
 use super::cell::Widen;
 use super::classes::{Class, InputClass, ReaderClass};
 use super::xml::XmlInputFormat;
+use mr_mapreduce::internal::opaque_debug;
 
 pub(super) const INPUT_FORMAT: &str = "mapred.input.format.class";
 pub(super) const READER: &str = "stream.recordreader.class";
@@ -52,6 +53,8 @@ pub(super) fn read_into<T: Writable>(
 /// ```
 #[derive(Clone)]
 pub struct NamedInputFormat(Arc<dyn FileInputFormat<Key = AnyWritable, Value = AnyWritable>>);
+
+opaque_debug!(NamedInputFormat);
 
 impl NamedInputFormat {
     /// Takes the classes of `-inputformat`, but for those that give several files to a task.

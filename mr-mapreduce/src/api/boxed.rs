@@ -4,12 +4,17 @@ use anyhow::Result;
 use mr_io::Writable;
 
 use super::{Context, Fold, Mapper, Reducer, Values};
+use crate::base::opaque_debug;
 
 /// Any mapper from `(K, V)` to `(KO, VO)`, from [`Mapper::boxed`].
 pub struct BoxedMapper<K, V, KO, VO>(Box<dyn AnyMapper<K, V, KO, VO>>);
 
+opaque_debug!(BoxedMapper<K, V, KO, VO>);
+
 /// Any reducer from `(K, V)` to `(KO, VO)`, from [`Reducer::boxed`].
 pub struct BoxedReducer<K, V, KO, VO>(Box<dyn AnyReducer<K, V, KO, VO>>);
+
+opaque_debug!(BoxedReducer<K, V, KO, VO>);
 
 trait AnyMapper<K, V, KO, VO>: Send {
     fn copy(&self) -> BoxedMapper<K, V, KO, VO>;

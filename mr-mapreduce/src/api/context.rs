@@ -6,6 +6,7 @@ use anyhow::Result;
 use mr_io::Writable;
 
 use super::{Datum, RecordWriter, Tally};
+use crate::base::opaque_debug;
 use crate::base::{CounterName, TaskCounter};
 use crate::shuffle::queue::Queue;
 use crate::task::{Pulse, Task};
@@ -23,6 +24,8 @@ pub struct Context<'a, K, V> {
     written: i64,
     pulse: Pulse<'a>,
 }
+
+opaque_debug!(Context<'a, K, V>);
 
 enum Sink<'a, K, V> {
     Shuffle(&'a mut dyn Collect<K, V>),

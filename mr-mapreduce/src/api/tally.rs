@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use crate::base::opaque_debug;
 use crate::base::{CounterName, Counters};
 use crate::task::Task;
 
@@ -14,6 +15,8 @@ pub struct Tally {
     quick: Vec<Quick>,
     others: Counters,
 }
+
+opaque_debug!(Tally);
 
 struct Quick {
     variant: Option<Box<dyn Any + Send>>,

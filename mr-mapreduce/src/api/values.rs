@@ -7,6 +7,7 @@ use mr_io::{Writable, WritableComparable};
 
 use crate::base::TaskCounter;
 use crate::base::error::printed_excerpt;
+use crate::base::opaque_debug;
 use crate::shuffle::merge::Merge;
 use crate::shuffle::order::{Comparator, Order};
 use crate::shuffle::record::split_carried_key;
@@ -42,6 +43,8 @@ pub struct Values<'a, K, V> {
     /// What ended the iterator early.
     failure: Option<Error>,
 }
+
+opaque_debug!(Values<'a, K, V>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {

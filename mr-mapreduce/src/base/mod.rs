@@ -2,6 +2,7 @@
 
 mod budget;
 pub(crate) mod counters;
+mod debug;
 pub(crate) mod error;
 pub(crate) mod ids;
 pub(crate) mod machine;
@@ -15,6 +16,7 @@ pub use counters::{
     Counter, CounterEnum, CounterGroup, CounterName, Counters, FileInputFormatCounter,
     FileOutputFormatCounter, FileSystemCounter, JobCounter, OneLine, TaskCounter,
 };
+pub use debug::opaque_debug;
 pub use error::{JobError, JobErrorKind, excerpt, permanent};
 pub(crate) use ids::new_job_id;
 pub use ids::{JobId, TaskAttemptId, TaskId, TaskType};

@@ -33,6 +33,7 @@ impl State {
 /// What an attempt is spending its time on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Phase {
     /// In a mapper's or reducer's `setup`, if that takes a millisecond or more.
     Setup,
@@ -93,6 +94,7 @@ impl FromStr for JobPriority {
 
 /// A job in brief. Times are microseconds since 1970.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct JobStatus {
     /// Names the job.
     pub id: JobId,
@@ -120,6 +122,7 @@ pub struct JobStatus {
 
 /// A job in full.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct JobReport {
     /// The job in brief.
     pub status: JobStatus,
@@ -133,6 +136,7 @@ pub struct JobReport {
 
 /// One slot's try at a reduce task, or at consecutive map tasks that succeed or fail together.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct AttemptReport {
     /// The attempt at the first task.
     pub id: TaskAttemptId,
@@ -184,6 +188,7 @@ impl AttemptReport {
 
 /// One task, by its latest attempt.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct TaskReport {
     /// Names the task.
     pub id: TaskId,

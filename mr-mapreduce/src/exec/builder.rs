@@ -11,6 +11,7 @@ use super::Job;
 use super::plan::{MapOnly, MapReduce, Mapping, Prototype};
 use super::reduce::{AnyReducer, hide_reducer};
 use crate::api::{Combiner, Identity, InputFormat, Mapper, OutputFormat, Partitioner, Reducer};
+use crate::base::opaque_debug;
 use crate::base::settings::{JOB_NAME, REDUCES, SPLITS};
 use crate::shuffle::order::Order;
 
@@ -19,6 +20,8 @@ use crate::shuffle::order::Order;
 pub struct JobBuilder {
     conf: Configuration,
 }
+
+opaque_debug!(JobBuilder);
 
 impl JobBuilder {
     pub(super) fn new(conf: &Configuration, name: &str) -> Self {
@@ -39,6 +42,8 @@ pub struct InputStage<I> {
     conf: Configuration,
     format: I,
 }
+
+opaque_debug!(InputStage<I>);
 
 impl<I: InputFormat> InputStage<I> {
     /// Sets the mapper. [`Identity`] passes records on as they are.
@@ -94,6 +99,8 @@ pub struct Stages<K, V, KO = K, VO = V> {
     mapping: Mapping<K, V>,
     reducer: Option<AnyReducer<K, KO, VO>>,
 }
+
+opaque_debug!(Stages<K, V, KO, VO>);
 
 impl<K: Writable, V: Writable> Stages<K, V> {
     /// Ends a job that has no shuffle: each map task writes a file. Its keys need no order.
@@ -214,6 +221,8 @@ fn identity<K: WritableComparable, V: Writable, KO: Writable, VO: Writable>() ->
 /// A job that has all its stages.
 #[must_use]
 pub struct ReadyJob(pub(crate) Job);
+
+opaque_debug!(ReadyJob);
 
 impl ReadyJob {
     /// Checks the number of reducers and returns the job.

@@ -6,6 +6,7 @@ use anyhow::Result;
 use mr_conf::Configuration;
 
 use super::{IntoJob, JobBuilder, JobFn, Origin, Plan};
+use crate::base::opaque_debug;
 
 /// A job that is ready to run.
 ///
@@ -41,6 +42,8 @@ pub struct Job {
     pub(crate) plan: Arc<dyn Plan>,
     pub(crate) origin: Option<Origin>,
 }
+
+opaque_debug!(Job);
 
 impl Job {
     /// Starts a job with a copy of `conf`. A `mapreduce.job.name` there takes the place of `name`.

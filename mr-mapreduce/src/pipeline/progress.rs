@@ -18,6 +18,7 @@ pub(super) struct Progress {
     verbose: bool,
     /// What the stages that have ended add up to.
     done: Totals,
+    last_stage: Counters,
 }
 
 #[derive(Default)]
@@ -35,7 +36,7 @@ impl Progress {
         conf.set_if_unset(JOB_NAME, name);
         let (handle, _) = JobHandle::new(job.job_id().clone(), &conf, 0, 0)?;
         handle.update(|report| report.status.state = State::Running);
-        let progress = Self { handle, verbose, done: Totals::default() };
+        let progress = Self { handle, verbose, done: Totals::default(), last_stage: Counters::new() };
         progress.say(format_args!("Running job: {}", job.job_id()));
         Ok(progress)
     }
@@ -81,6 +82,7 @@ impl Progress {
             maps: report.status.maps,
             reduces: report.status.reduces,
         });
+        self.last_stage.clone_from(&counters);
         Ok(counters)
     }
 
@@ -112,6 +114,12 @@ impl Progress {
             let (id, seconds) =
                 (&report.status.id, now_micros().saturating_sub(report.status.submitted) as f64 / 1e6);
             self.say(format_args!("Job {id} completed successfully in {seconds:.3} s\n{}", report.counters));
+            // After Hadoop's chains of jobs, scripts read the size of the result from the last such line.
+            let mut written = Counters::new();
+            for counter in [TaskCounter::MapOutputRecords, TaskCounter::ReduceOutputRecords] {
+                written.set(counter, self.last_stage.value(counter));
+            }
+            self.say(format_args!("Of the last stage alone:\n{written}"));
         }
         report
     }

@@ -11,6 +11,7 @@ use mr_conf::{Configuration, Program, ProgramDriver, Usage};
 
 use super::processes::{TASK_FLAG, serve};
 use super::shutdown;
+use crate::base::opaque_debug;
 use crate::commit::set_output_path;
 use crate::exec::{IntoJob, Job, JobFn, Registered, register};
 use crate::library::input::add_input_path;
@@ -45,6 +46,8 @@ use crate::library::input::add_input_path;
 pub struct Application {
     jobs: Vec<Registered>,
 }
+
+opaque_debug!(Application);
 
 impl Application {
     /// An application with no job functions yet.

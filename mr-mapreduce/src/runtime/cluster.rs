@@ -14,6 +14,7 @@ use super::tracker::Slots;
 #[cfg(feature = "yarn")]
 use super::yarn::Yarn;
 use super::{Backend, JobHandle};
+use crate::base::opaque_debug;
 use crate::base::settings::Resources;
 use crate::base::{ClusterMetrics, JobReport, new_job_id};
 use crate::base::{JobError, JobErrorKind};
@@ -28,6 +29,8 @@ pub struct Cluster {
     #[cfg(feature = "yarn")]
     yarn: Option<Arc<Yarn>>,
 }
+
+opaque_debug!(Cluster);
 
 impl Cluster {
     /// The cluster that `conf` describes: this machine's cores or, with `mapreduce.framework.name=yarn`

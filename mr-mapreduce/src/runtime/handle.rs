@@ -12,6 +12,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::console;
 use super::history::Recorder;
+use crate::base::opaque_debug;
 use crate::base::settings::JOB_NAME;
 use crate::base::{
     AttemptReport, Counters, JobId, JobPriority, JobReport, JobStatus, State, TaskReport, TaskType,
@@ -26,6 +27,8 @@ const PRIORITY: &str = "mapreduce.job.priority";
 /// A job that has been submitted. Clones are handles to the same job, and dropping them does not stop it.
 #[derive(Clone)]
 pub struct JobHandle(Arc<Shared>);
+
+opaque_debug!(JobHandle);
 
 struct Shared {
     conf: Configuration,

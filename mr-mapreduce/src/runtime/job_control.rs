@@ -9,6 +9,7 @@ use anyhow::{Result, bail, ensure};
 use super::Cluster;
 use crate::base::JobReport;
 use crate::base::error::catch_panic;
+use crate::base::opaque_debug;
 use crate::base::settings::JOB_NAME;
 use crate::exec::{IntoJob, Job};
 
@@ -43,6 +44,8 @@ pub struct JobControl<'a> {
     cluster: Cluster,
     jobs: Vec<Entry<'a>>,
 }
+
+opaque_debug!(JobControl<'a>);
 
 /// Stands for a job that was added to a [`JobControl`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use super::cache::LocalCache;
 use super::children::{ProcessGroup, Watchdog};
 use super::{OwnedFolder, Splitting};
+use crate::base::opaque_debug;
 use crate::base::settings::{Resources, Settings};
 use crate::base::{Budget, JobId, TaskAttemptId, new_job_id};
 use crate::shuffle::memory::Pool;
@@ -19,6 +20,8 @@ use crate::shuffle::memory::Pool;
 /// A submitted job as its formats and tasks see it. Clones are handles to the same job.
 #[derive(Clone)]
 pub struct JobContext(Arc<JobParts>, Arc<Pool>, Splitting, Arc<dyn FileSystem>);
+
+opaque_debug!(JobContext);
 
 struct JobParts {
     id: JobId,

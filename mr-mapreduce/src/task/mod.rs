@@ -35,6 +35,7 @@ pub use split::{InputSplit, Split};
 pub(crate) use splitting::Splitting;
 
 use crate::base::error::OrLog;
+use crate::base::opaque_debug;
 use crate::base::{CounterName, Counters, Phase, TaskAttemptId, TaskId, TaskType};
 
 /// One attempt at a map or reduce task: Hadoop's `TaskAttemptContext`. Clones are handles to the same attempt.
@@ -42,6 +43,8 @@ use crate::base::{CounterName, Counters, Phase, TaskAttemptId, TaskId, TaskType}
 /// It dereferences to the [`JobContext`], which has the settings and the side files.
 #[derive(Clone)]
 pub struct Task(Arc<TaskParts>);
+
+opaque_debug!(Task);
 
 struct TaskParts {
     job: JobContext,

@@ -36,6 +36,7 @@ use mr_io::{LongWritable, Text, Writable, WritableComparable};
 pub use output::Output;
 
 use crate::api::{Identity, Mapper, Reducer};
+use crate::base::opaque_debug;
 use crate::commit::set_output_path;
 use crate::exec::{AnyInput, Ends, IntoJob, Job};
 use crate::library::output::NullOutputFormat;
@@ -51,6 +52,8 @@ pub struct Driver<K, V, KO, VO> {
     tolerance: f64,
     output: PhantomData<(KO, VO)>,
 }
+
+opaque_debug!(Driver<K, V, KO, VO>);
 
 impl<K, V, KO: Writable, VO: Writable> Driver<K, V, KO, VO>
 where

@@ -107,6 +107,7 @@ fn take_unit(rest: &mut &str) -> Option<String> {
 }
 
 /// Displays a name with everything escaped that could start a line or move a terminal's cursor.
+#[derive(Debug)]
 pub struct OneLine<'a>(pub &'a str);
 
 impl Display for OneLine<'_> {

@@ -10,6 +10,7 @@ use mr_io::{BytesWritable, LongWritable};
 use super::FileInputFormat;
 use super::file_format::open_plain;
 use crate::api::RecordReader;
+use crate::base::opaque_debug;
 use crate::base::{permanent, settings};
 use crate::task::{FileSplit, Task};
 
@@ -68,6 +69,8 @@ pub struct FixedLengthRecordReader {
     filled: usize,
     buffer_offset: u64,
 }
+
+opaque_debug!(FixedLengthRecordReader);
 
 impl FixedLengthRecordReader {
     /// Reads the records of `length` bytes that start in `split`.

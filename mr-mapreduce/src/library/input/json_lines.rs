@@ -11,6 +11,7 @@ use serde_json::Deserializer;
 
 use super::{FileInputFormat, LineRecordReader, TextInputFormat};
 use crate::api::RecordReader;
+use crate::base::opaque_debug;
 use crate::library::table::Condition;
 use crate::library::table::hive::{Folders, list_text_table};
 use crate::task::{BadRecords, FileSplit, JobContext, Task};
@@ -29,6 +30,8 @@ use crate::task::{BadRecords, FileSplit, JobContext, Task};
 /// let job = Job::builder(&Configuration::new(), "clicks").input(JsonLinesInputFormat::new()).mapper(pages);
 /// ```
 pub struct JsonLinesInputFormat<T>(Vec<Condition>, PhantomData<fn() -> T>);
+
+opaque_debug!(JsonLinesInputFormat<T>);
 
 impl<T> JsonLinesInputFormat<T> {
     /// The format. Its type can often be inferred from the mapper.

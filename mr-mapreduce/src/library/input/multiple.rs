@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::FileInputFormat;
 use super::file_format::same_files;
 use crate::api::{BoxedMapper, Context, InputFormat, Mapper, RecordReader, adapt_reader};
+use crate::base::opaque_debug;
 use crate::exec::{JobBuilder, Stages};
 use crate::task::{FileSplit, InputSplit, JobContext, Task};
 
@@ -31,6 +32,8 @@ pub struct MultipleInputs<K, V> {
     formats: Vec<(Path, Box<dyn FileInputFormat<Key = (), Value = Hidden>>)>,
     mappers: Vec<BoxedMapper<(), Hidden, K, V>>,
 }
+
+opaque_debug!(MultipleInputs<K, V>);
 
 /// A `(key, value)` pair of the types that one input's format and mapper share.
 type Hidden = Option<Box<dyn Any>>;

@@ -8,6 +8,7 @@ use mr_io::{LongWritable, Text};
 
 use super::FileInputFormat;
 use crate::api::{RECORDS_AT_ONCE, RecordReader};
+use crate::base::opaque_debug;
 use crate::base::settings;
 use crate::task::{FileSplit, Task};
 
@@ -45,6 +46,8 @@ pub struct LineRecordReader {
     /// Those of the last batch of lines.
     offsets: [u64; RECORDS_AT_ONCE],
 }
+
+opaque_debug!(LineRecordReader);
 
 impl LineRecordReader {
     /// Reads the lines that start in `split`.

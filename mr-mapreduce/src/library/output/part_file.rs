@@ -8,6 +8,7 @@ use mr_io::fs::WriteFile;
 
 use super::write_behind::WriteBehind;
 use crate::api::{Printer, RecordWriter};
+use crate::base::opaque_debug;
 use crate::task::Task;
 use anyhow::Context as _;
 use std::sync::Arc;
@@ -22,6 +23,8 @@ pub struct PartFile {
     /// Whether a spare thread is to write, once there is enough for one.
     writes_behind: bool,
 }
+
+opaque_debug!(PartFile);
 
 enum Sink {
     /// `None` only after a thread has failed to take the file over.

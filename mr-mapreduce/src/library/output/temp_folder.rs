@@ -8,6 +8,7 @@ use mr_io::fs::{FileSystem, Path};
 
 use crate::base::error::OrLog;
 use crate::base::new_job_id;
+use crate::base::opaque_debug;
 use crate::commit::beside_output;
 use crate::task::{OwnedFolder, Watchdog, file_systems};
 
@@ -34,6 +35,8 @@ pub struct TempFolder {
     path: Path,
     owned: Option<(OwnedFolder, Arc<Watchdog>)>,
 }
+
+opaque_debug!(TempFolder);
 
 impl TempFolder {
     /// Makes the folder. It fails if the output of `conf` exists already, before any job has run in vain.

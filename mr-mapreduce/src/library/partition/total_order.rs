@@ -10,6 +10,7 @@ use mr_io::sequence_file::{Reader, WriterBuilder};
 use mr_io::{NullWritable, Writable};
 
 use crate::api::Partitioner;
+use crate::base::opaque_debug;
 use crate::base::{permanent, settings};
 use crate::library::output::class_of;
 use crate::shuffle::order::Comparator;
@@ -60,6 +61,8 @@ pub struct TotalOrderPartitioner<K> {
     compare: Comparator<K>,
     cuts: Vec<K>,
 }
+
+opaque_debug!(TotalOrderPartitioner<K>);
 
 impl<K: Writable + Ord> TotalOrderPartitioner<K> {
     /// For a job whose keys are in their own order.

@@ -4,6 +4,7 @@ use anyhow::Result;
 use mr_io::Writable;
 
 use crate::api::{Context, Link, Mapper, Reducer, Values};
+use crate::base::opaque_debug;
 
 /// A mapper whose output is mapped by another. `(KM, VM)`, the records between them, are inferred.
 ///
@@ -24,6 +25,8 @@ pub struct ChainMapper<A, B, KM, VM> {
     rest: Rest<B, KM, VM>,
 }
 
+opaque_debug!(ChainMapper<A, B, KM, VM>);
+
 /// A reducer whose output is mapped before it is written. `(KM, VM)`, the records between them, are inferred.
 ///
 /// ```
@@ -39,6 +42,8 @@ pub struct ChainReducer<R, B, KM, VM> {
     first: R,
     rest: Rest<B, KM, VM>,
 }
+
+opaque_debug!(ChainReducer<R, B, KM, VM>);
 
 impl<A, B, KM: Writable, VM: Writable> ChainMapper<A, B, KM, VM> {
     /// Maps with `first`, and its output with `second`.

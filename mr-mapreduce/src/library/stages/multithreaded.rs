@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 
 use crate::api::{Context, Mapper, PerTask};
 use crate::base::error::{catch_panic, printed_excerpt};
+use crate::base::opaque_debug;
 use crate::base::settings;
 use crate::task::Task;
 
@@ -44,6 +45,8 @@ pub struct MultithreadedMapper<M: Mapper<K, V>, K, V> {
     mapper: M,
     dealer: PerTask<Dealer<K, V, M::KeyOut, M::ValueOut>>,
 }
+
+opaque_debug!(MultithreadedMapper<M: Mapper<K, V>, K, V>);
 
 impl<M: Mapper<K, V>, K, V> MultithreadedMapper<M, K, V> {
     /// Runs clones of `mapper`.

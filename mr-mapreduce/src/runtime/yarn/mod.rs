@@ -27,6 +27,7 @@ use mr_conf::Configuration;
 use mr_io::fs::{FileSystem, FileSystems, Path};
 pub(crate) use task::serve;
 
+use crate::base::opaque_debug;
 use crate::base::settings::{Resources, number};
 use crate::base::{ClusterMetrics, JobId, State, TaskType};
 
@@ -48,6 +49,8 @@ pub struct Yarn {
     fs: FileSystems,
     client: Client,
 }
+
+opaque_debug!(Yarn);
 
 impl Yarn {
     pub(crate) fn new(conf: &Configuration) -> Result<Self> {

@@ -59,6 +59,7 @@ fn describe(phase: Phase) -> (&'static str, &'static str) {
         Phase::Spill => ("Spill", "writing sorted runs to disk"),
         Phase::Merge => ("Merge", "joining runs into fewer runs"),
         Phase::Reduce => ("Reduce", "running the reducer"),
+        _ => ("Other", "in another phase"),
     }
 }
 

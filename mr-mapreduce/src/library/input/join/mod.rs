@@ -15,6 +15,7 @@ pub use self::tuple::TupleWritable;
 use super::FileInputFormat;
 use super::file_format::same_files;
 use crate::api::{InputFormat, RecordReader, adapt_reader};
+use crate::base::opaque_debug;
 use crate::base::permanent;
 use crate::task::{FileSplit, InputSplit, JobContext, Task};
 
@@ -43,6 +44,8 @@ use crate::task::{FileSplit, InputSplit, JobContext, Task};
 pub struct Join<K, V> {
     sources: Vec<(Path, Format<K, V>)>,
 }
+
+opaque_debug!(Join<K, V>);
 
 type Format<K, V> = Box<dyn FileInputFormat<Key = K, Value = V>>;
 
@@ -93,8 +96,12 @@ impl<K: WritableComparable, V: Writable> Join<K, V> {
 /// An inner or outer [`Join`].
 pub struct CompositeInputFormat<K, V>(Join<K, V>, Kind);
 
+opaque_debug!(CompositeInputFormat<K, V>);
+
 /// A [`Join`] in which later sources override earlier ones.
 pub struct OverrideInputFormat<K, V>(CompositeInputFormat<K, V>);
+
+opaque_debug!(OverrideInputFormat<K, V>);
 
 /// One partition of each source of a [`Join`].
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use anyhow::Result;
 use mr_io::{Text, Writable};
 
 use crate::api::{OutputFormat, RecordWriter};
+use crate::base::opaque_debug;
 use crate::commit::OutputCommitter;
 use crate::exec::extra_outputs::{Files, Format};
 use crate::task::{JobContext, Task};
@@ -29,6 +30,8 @@ pub struct MultipleOutputFormat<K, V> {
     format: Format<K, V>,
     name: Namer<K, V>,
 }
+
+opaque_debug!(MultipleOutputFormat<K, V>);
 
 type Namer<K, V> = Arc<dyn Fn(&K, &V, &[u8], &mut Text) + Send + Sync>;
 

@@ -9,6 +9,7 @@ use mr_io::Writable;
 
 pub use self::by_record::MultipleOutputFormat;
 use crate::api::{Datum, OutputFormat};
+use crate::base::opaque_debug;
 use crate::base::permanent;
 use crate::exec::extra_outputs::{Format, with_files};
 use crate::task::Task;
@@ -49,6 +50,8 @@ pub struct MultipleOutputs<K, V> {
     key: K,
     value: V,
 }
+
+opaque_debug!(MultipleOutputs<K, V>);
 
 impl<K: Writable, V: Writable> MultipleOutputs<K, V> {
     /// A named output. As in Hadoop, the name is ASCII letters and digits, and not `part`.
