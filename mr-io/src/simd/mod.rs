@@ -58,7 +58,7 @@ mod tests {
             for len in (0..20).chain([63, 64, 65]) {
                 let Some(slice) = bytes.get(start..start + len) else { continue };
                 let bit = |(at, byte): (usize, &u8)| u64::from(b"\0i".contains(byte)) << at;
-                let mask = slice.iter().take(64).enumerate().map(bit).sum();
+                let mask: u64 = slice.iter().take(64).enumerate().map(bit).sum();
                 assert_eq!([match_mask(slice, *b"\0i"), plain::match_mask(slice, *b"\0i")], [mask; 2]);
 
                 let prefix = slice.iter().take(16).rev().fold(0, |sum, &byte| sum << 8 | u128::from(byte));

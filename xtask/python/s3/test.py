@@ -5,6 +5,7 @@ import os
 import random
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -18,6 +19,10 @@ NO_KEYS = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}
 def words(count: int) -> bytes:
     choose = random.Random(count).randrange
     return b"".join(b"w%d %d\n" % (choose(500), choose(9)) for _ in range(count))
+
+
+def always(fault: Fault) -> Callable[[int, str], Fault]:
+    return lambda _number, _line: fault
 
 
 def the_examples_write_the_same_bytes(lab: Lab) -> None:
@@ -120,7 +125,7 @@ def a_wrong_key_region_or_bucket_is_named_at_once(lab: Lab) -> None:
         (error(400, "AuthorizationHeaderMalformed"), "another region"),
         (error(400, "InvalidToken", "<Token-0>hush</Token-0>"), "session token"),
     ]:
-        with Proxy(lambda _n, _line, answer=answer: Fault(answer)) as proxy:  # type: ignore[misc]
+        with Proxy(always(Fault(answer))) as proxy:
             assert "hush" not in lab.refused(job, cause, AWS_ENDPOINT_URL=proxy.url)
         assert len(proxy.requests) <= 4
 

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -13,7 +14,7 @@ use object_store::{Attribute, Attributes, GetOptions, ObjectMeta, ObjectStore};
 use tokio::runtime::Runtime;
 use tokio::sync::Semaphore;
 
-use super::error::{NO_KEYS, convert};
+use super::error::{NO_KEYS, convert, is_unretried};
 use super::raw::Raw;
 use super::settings::Settings;
 use crate::fs::{Path, Version, invalid, named};
@@ -77,6 +78,25 @@ impl Bucket {
 
     pub(super) fn runtime(&self) -> &'static Runtime {
         self.runtime
+    }
+
+    /// Makes a request that does no harm when it is repeated, also after its answer was cut off.
+    pub(super) async fn retrying<T, F>(&self, request: impl Fn() -> F) -> io::Result<T>
+    where
+        F: Future<Output = object_store::Result<T>>,
+    {
+        for pause in self.pauses() {
+            match request().await {
+                Err(error) if is_unretried(&error) => tokio::time::sleep(pause).await,
+                result => return result.map_err(convert),
+            }
+        }
+        request().await.map_err(convert)
+    }
+
+    /// How long to wait before each retry.
+    pub(super) fn pauses(&self) -> impl Iterator<Item = Duration> + use<> {
+        (0..self.settings.retry.max_retries).map(|retry| Duration::from_millis(100 << retry.min(7)))
     }
 
     /// Does `work` for many items at once. It does not stop at a failure, so that no request is left under way.
@@ -143,7 +163,7 @@ impl Bucket {
         let options =
             PaginatedListOptions { delimiter, max_keys, page_token, ..PaginatedListOptions::default() };
         let prefix = Some(prefix).filter(|prefix| !prefix.is_empty());
-        self.store.list_paginated(prefix, options).await.map_err(convert)
+        self.retrying(|| self.store.list_paginated(prefix, options.clone())).await
     }
 
     /// The objects and folders on all pages.
@@ -165,8 +185,8 @@ impl Bucket {
     }
 
     pub(super) async fn delete(&self, keys: Vec<Key>) -> io::Result<()> {
-        let deleted = self.store.delete_stream(stream::iter(keys).map(Ok).boxed());
-        deleted.try_collect::<Vec<_>>().await.map(drop).map_err(convert)
+        let request = || self.store.delete_stream(stream::iter(keys.clone()).map(Ok).boxed());
+        self.retrying(|| request().try_collect::<Vec<_>>()).await.map(drop)
     }
 
     /// Deletes all that is in the folder, and its marker.

@@ -5,6 +5,8 @@
 use std::error::Error;
 use std::io::{self, ErrorKind};
 
+use object_store::client::HttpError;
+
 pub(super) const NO_KEYS: &str = "no keys for S3 were found: set fs.s3a.access.key and fs.s3a.secret.key, \
                                   the AWS_* variables or an AWS profile, or give this machine a role";
 const WRONG_REGION: &str = "the bucket is in another region: set fs.s3a.endpoint.region or AWS_REGION";
@@ -27,8 +29,16 @@ pub(super) fn convert(error: object_store::Error) -> io::Error {
     if text.contains("redirect without LOCATION") {
         return io::Error::new(ErrorKind::InvalidInput, WRONG_REGION);
     }
-    let causes = std::iter::successors(Some(&error as &dyn Error), |cause| (*cause).source());
-    explain(kind, &text, &causes.last().map(ToString::to_string).unwrap_or_default())
+    explain(kind, &text, &causes(&error).last().map(ToString::to_string).unwrap_or_default())
+}
+
+/// Whether a connection broke where the library does not retry, as in the middle of an answer.
+pub(super) fn is_unretried(error: &object_store::Error) -> bool {
+    causes(error).any(|cause| cause.is::<HttpError>()) && !error.to_string().contains(" retries, ")
+}
+
+fn causes(error: &object_store::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    std::iter::successors(Some(error as &dyn Error), |cause| (*cause).source())
 }
 
 /// `answer` may hold S3's XML for an error. If it does not, the first line of `otherwise` is shown.

@@ -156,8 +156,8 @@ impl FileSystem for S3 {
         }
         let is_marker = |object: &ObjectMeta| {
             let is_named_so =
-                object.location.as_ref().ends_with(OLD_MARKER) || folders.contains(&object.location);
-            object.size == 0 && is_named_so || object.location == folder
+                || object.location.as_ref().ends_with(OLD_MARKER) || folders.contains(&object.location);
+            object.size == 0 && is_named_so() || object.location == folder
         };
         let mut entries: Vec<_> =
             folders.iter().map(|folder| FileStatus::directory(self.path_of(folder))).collect();

@@ -1,7 +1,6 @@
 //! The requests that `object_store` can sign but has no call for: folder markers, and the list of uploads.
 
 use std::io::{self, ErrorKind};
-use std::time::Duration;
 
 use http::Method;
 use object_store::aws::AwsAuthorizer;
@@ -64,18 +63,15 @@ impl Bucket {
         let query = pairs.collect::<Vec<_>>().join("&");
         let slash = if key.is_empty() { "" } else { "/" };
         let url = format!("{}{slash}{}?{query}", self.settings.url, utf8_percent_encode(key, IN_PATH));
-        let (mut retries, mut pause) = (self.settings.retry.max_retries, Duration::from_millis(100));
+        let mut pauses = self.pauses();
         loop {
             match self.send(method.clone(), url.trim_end_matches('?')).await {
-                Err(error) if error.kind() == ErrorKind::Interrupted && retries > 0 => {
-                    tokio::time::sleep(pause).await
-                }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {
-                    return Err(io::Error::other(error.to_string()));
+                    let pause = pauses.next().ok_or_else(|| io::Error::other(error.to_string()))?;
+                    tokio::time::sleep(pause).await;
                 }
                 result => return result,
             }
-            (retries, pause) = (retries - 1, (pause * 2).min(Duration::from_secs(15)));
         }
     }
 

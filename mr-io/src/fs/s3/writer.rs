@@ -188,7 +188,7 @@ impl Bucket {
     pub(super) async fn start_upload(&self, key: &Key, writer: &str) -> io::Result<String> {
         let options =
             PutMultipartOptions { attributes: written_by(writer), ..PutMultipartOptions::default() };
-        self.store.create_multipart_opts(key, options).await.map_err(convert)
+        self.retrying(|| self.store.create_multipart_opts(key, options.clone())).await
     }
 
     /// Makes the object appear. It may be called again.
