@@ -30,8 +30,8 @@ const STEPS: &[Step] = &[
 const MOST_CRATES: usize = 65;
 const LIBRARIES: [&str; 4] = ["mr-conf", "mr-io", "mr-mapreduce", "mr-mapred"];
 /// The web, HDFS and command-line crates, which only optional features may bring in.
-const HEAVY: [&str; 8] =
-    ["maud", "tiny_http", "hadoop-native", "hdfs-native", "prost", "tokio", "jiff", "uzers"];
+const HEAVY: [&str; 9] =
+    ["maud", "tiny_http", "hadoop-native", "hdfs-native", "prost", "tokio", "jiff", "uzers", "arrow-array"];
 const PYTEST: &str = "pytest==9.2.0";
 /// The linters, and every package that `xtask/python` imports: mypy reads their types.
 const PYTHON_PACKAGES: &[&str] = &[
@@ -101,6 +101,8 @@ fn libraries_build_alone() -> Result<()> {
     cargo("check --package mr-io --lib --features plain-loads")?;
     let heavy = heavy_dependencies(crate::example::SELECTION)?;
     ensure!(heavy.is_empty(), "`cargo xtask example` builds {}", heavy.join(", "));
+    let examples = heavy_dependencies("--package mr-examples")?;
+    ensure!(!examples.contains(&"arrow-array"), "the first example that a user runs must not build Arrow");
     let heavy = heavy_dependencies("--package mr-mapred")?;
     ensure!(heavy == HEAVY, "the list of heavy crates is stale: `mr` has only {}", heavy.join(", "));
     Ok(())

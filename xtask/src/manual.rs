@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::{build, shell};
 
-const PAGES: [&str; 3] = ["README.md", "docs/tutorial.md", "docs/pipelines.md"];
+const PAGES: [&str; 4] = ["README.md", "docs/tutorial.md", "docs/pipelines.md", "docs/tables.md"];
 
 /// A new crate starts from our lock file and profile, so that it reuses what the other steps compiled.
 const START_CRATE: &str = "cp \"$CHECKOUT/Cargo.lock\" .; : > src/main.rs\n";

@@ -7,6 +7,7 @@ mod join_count;
 mod pagerank;
 mod sorts;
 mod sums;
+mod tables;
 mod workloads;
 
 use std::process::ExitCode;
@@ -56,6 +57,12 @@ fn main() -> ExitCode {
         .add("typed-shipping", "TPC-H's query 12", shipping::typed)
         .add("plain-stations", "Sums up temperatures", driver(stations::plain))
         .add("typed-stations", "Sums up temperatures", driver(stations::typed));
+    let programs = programs
+        .add("avro-sum", "Sums amounts by key, from Avro", driver(tables::avro_sum))
+        .add("parquet-revenue", "TPC-H's query 6, from Parquet", driver(tables::revenue))
+        .add("parquet-sort", "Sorts Parquet rows by key", driver(tables::sort))
+        .add("parquet-sum", "Sums amounts by key, from Parquet", driver(tables::parquet_sum))
+        .add("to-avro", "Copies amounts into Avro files", driver(tables::to_avro));
     Application::new().run_programs(programs)
 }
 

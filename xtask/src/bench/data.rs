@@ -65,6 +65,13 @@ const SETS: &[(&str, Recipe)] = &[
     ("csv", Derived("events", r"(echo user,day,amount; tr '\t' , < {in}/data.txt) > data.csv")),
     ("json", Derived("events", JSON_LINES)),
     ("pairs-seq", Derived("pairs", "{bench_jobs} to-sequence {in} parts; mv parts/part* .; rm -r parts")),
+    (
+        "lineitem-parquet",
+        Derived("lineitem", "{parquet-in} duckdb lineitem {in} .; for n in 2 3 4 5; do ln part part$n; done"),
+    ),
+    ("sums-parquet", Derived("sums-4m", "{parquet-in} duckdb amounts {in} .")),
+    ("pairs-parquet", Derived("pairs-500", "{parquet-in} duckdb pairs {in} .")),
+    ("sums-avro", Derived("sums-1k", "{bench_jobs} to-avro {in} parts; mv parts/part* .; rm -r parts")),
     ("seq-none", Derived("three-lines", "{seq_bench} write data.seq {seq-none}")),
     ("seq-deflate", Derived("three-lines", "{seq_bench} write data.seq {seq-deflate}")),
     ("seq-gzip", Derived("three-lines", "{seq_bench} write data.seq {seq-gzip}")),

@@ -23,6 +23,7 @@ use table::Table;
 use tools::Tools;
 
 pub(crate) const DUCKDB: &str = "duckdb==2.0.1";
+pub(crate) const PYSPARK: &str = "pyspark==4.3.0";
 pub(crate) const POLARS: &str = "polars==2.2.0";
 /// mrjob imports `distutils`, which newer Pythons have only through setuptools.
 pub(crate) const MRJOB: &[&str] = &["mrjob==0.7.4", "setuptools==80.9.0"];

@@ -9,11 +9,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::options::Scale;
-use super::{DUCKDB, MRJOB, POLARS, data};
+use super::{DUCKDB, MRJOB, POLARS, PYSPARK, data};
 use crate::hadoop::Hadoop;
 use crate::{build, python, shell};
-
-const PYSPARK: &str = "pyspark==4.3.0";
 
 const SPLIT_BYTES: RangeInclusive<u64> = 1 << 20..=128 << 20;
 const JVM_OPTIONS: [&str; 3] = ["-Xms2g", "-Xmx4g", "-XX:+UseParallelGC"];

@@ -7,6 +7,7 @@ pub(crate) mod luigi;
 mod mrjob;
 mod results;
 mod streaming;
+mod tables;
 
 use std::path::Path;
 
@@ -24,6 +25,7 @@ const SUITES: &[Suite] = &[
     ("fs", fs::run),
     ("streaming", streaming::run),
     ("mrjob", mrjob::run),
+    ("tables", tables::run),
     ("luigi", luigi::run),
 ];
 
