@@ -24,14 +24,25 @@ const STEPS: &[Step] = &[
     ("manual", crate::manual::check),
     ("page", || xtask(&["page"])),
     ("conform", || xtask(&["conform"])),
+    ("s3", || xtask(&["s3", "test", "--short"])),
     ("cluster", || xtask(&["cluster", "test", "--short", "--secure"])),
 ];
 
 const MOST_CRATES: usize = 65;
 const LIBRARIES: [&str; 4] = ["mr-conf", "mr-io", "mr-mapreduce", "mr-mapred"];
 /// The web, HDFS and command-line crates, which only optional features may bring in.
-const HEAVY: [&str; 9] =
-    ["maud", "tiny_http", "hadoop-native", "hdfs-native", "prost", "tokio", "jiff", "uzers", "arrow-array"];
+const HEAVY: [&str; 10] = [
+    "object_store",
+    "maud",
+    "tiny_http",
+    "hadoop-native",
+    "hdfs-native",
+    "prost",
+    "tokio",
+    "jiff",
+    "uzers",
+    "arrow-array",
+];
 const PYTEST: &str = "pytest==9.2.0";
 /// The linters, and every package that `xtask/python` imports: mypy reads their types.
 const PYTHON_PACKAGES: &[&str] = &[
