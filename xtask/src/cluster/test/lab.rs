@@ -16,11 +16,10 @@ use crate::shell;
 const PATIENCE: Duration = Duration::from_secs(900);
 
 /// The counters that no batching or retry can change. With a combiner, `Reduce input records` can.
-const EXACT: [&str; 8] = [
+const EXACT: [&str; 7] = [
     "Map input records",
     "Map output records",
     "Map output bytes",
-    "Combine input records",
     "Reduce input groups",
     "Reduce input records",
     "Reduce output records",
