@@ -30,7 +30,7 @@ where
 {
     let mut sandbox = Sandbox::new();
     sandbox.write("a", bytes);
-    settings.iter().for_each(|(key, value)| _ = sandbox.conf.set(key, value));
+    settings.iter().for_each(|(key, value)| sandbox.conf.set(key, value));
     let splits = read(&sandbox.conf, CutAt(format, vec![9, 40, 41, 70]))?;
     Ok(splits.into_iter().flatten().map(|(_, value)| value).collect())
 }
@@ -197,7 +197,7 @@ fn a_wrong_schema_does_not_pass_for_dirt() {
         let mut sandbox = Sandbox::new();
         ["x", "y"].iter().for_each(|name| sandbox.write(name, format!("city,count,paid\n{rows}")));
         sandbox.conf.set("mapreduce.map.skip.maxrecords", 1);
-        limit.inspect(|limit| _ = sandbox.conf.set("mr.skip.malformed.max", limit));
+        limit.inspect(|limit| sandbox.conf.set("mr.skip.malformed.max", limit));
         assert_fails(count_cities(&sandbox, CsvInputFormat::new()), &["mr.skip.malformed.max", cause]);
         assert!(!sandbox.path("out").exists());
     }

@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-import pytest
 from harness import MB, Box
 
 
-@pytest.mark.xfail(strict=True, reason="each stage holds a copy of the record outside the budget: 150 MB in all")
 def test_large_records_fit_the_budget(box: Box) -> None:
     with (box.input / "data.txt").open("wb") as file:
         file.writelines(b"%08d\t%s\n" % (n * 7919 % 31, b"v" * 6_000_000) for n in range(30))
