@@ -44,8 +44,15 @@ impl Buckets {
         let before = block.len();
         // The processor does not follow so many streams by itself.
         prefetch(block.as_ptr().wrapping_add(before + 160));
-        let key = |out: &mut _| {
-            simd::append(out, key);
+        let key = |out: &mut Vec<u8>| {
+            // A wider store would touch a cache line that has not come yet.
+            if key.len() <= 16 {
+                let end = out.len() + key.len();
+                out.extend_from_slice(&load_prefix(key).to_le_bytes());
+                out.truncate(end);
+            } else {
+                simd::append(out, key);
+            }
             Ok(())
         };
         record::append_with(block, key, append)?;

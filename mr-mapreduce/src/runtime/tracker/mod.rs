@@ -35,6 +35,11 @@ use crate::task::{JobContext, Live, MalformedLimit, Split, Splitting};
 pub(super) trait Executor: Send + Sync {
     fn run(&self, assignment: &Arc<Assignment>, live: &Arc<Live>) -> Outcome;
 
+    /// Whether each batch that ends is kept for a later run, so that they should be small.
+    fn keeps_batches(&self) -> bool {
+        false
+    }
+
     /// May group the same splits, in the same order, into other batches.
     fn regroup(&self, batches: Vec<Vec<Arc<Split>>>) -> Vec<Vec<Arc<Split>>> {
         batches
@@ -129,15 +134,22 @@ impl Tracker {
         self.handle.finish(result);
     }
 
+    fn batches(&self, splits: Vec<Split>) -> Vec<Vec<Arc<Split>>> {
+        let (slots, combining) = (self.job.settings().slots, self.plan.combining());
+        // Bad records are searched for by their number in a split.
+        if self.job.settings().retries(TaskType::Map).skip_tolerance > 0 {
+            return self.executor.regroup(splits.into_iter().map(|split| vec![Arc::new(split)]).collect());
+        }
+        let batches = batches::local_batches(splits, slots, combining.is_some());
+        let joins =
+            combining.is_some() && self.plan.is_exact() && self.buckets > 0 && !self.executor.keeps_batches();
+        self.executor.regroup(if joins { batches::join_most(batches, slots) } else { batches })
+    }
+
     fn run(&mut self, splits: Vec<Split>) -> Result<()> {
         self.committer.setup_job()?;
         let (maps, reducers) = (splits.len(), self.job.reducers());
-        // Bad records are searched for by their number in a split.
-        let batches = match self.job.settings().retries(TaskType::Map).skip_tolerance {
-            0 => batches::local_batches(splits, self.job.settings().slots, self.plan.combining().is_some()),
-            _ => splits.into_iter().map(|split| vec![Arc::new(split)]).collect(),
-        };
-        let batches = self.executor.regroup(batches);
+        let batches = self.batches(splits);
         let runs = scheduler::run(self, TaskType::Map, batches.into_iter().map(Work::Map).collect())?;
         MalformedLimit::read(self.job.conf())?.check(&self.counters)?;
 
