@@ -40,6 +40,7 @@ pub(crate) trait Plan: Send + Sync {
         true
     }
 
+    #[cfg_attr(not(feature = "yarn"), expect(dead_code))]
     fn key_order(&self) -> KeyOrder {
         KeyOrder::default()
     }

@@ -29,7 +29,7 @@ impl FileSplit {
         self.start..self.start + self.length
     }
 
-    /// How much of the split lies before `position`, for [`RecordReader::progress`](crate::RecordReader::progress).
+    /// How much of the split lies before `position`, for [`RecordReader::progress`](crate::input::RecordReader::progress).
     pub fn progress_at(&self, position: u64) -> f32 {
         position.saturating_sub(self.start) as f32 / self.length.max(1) as f32
     }

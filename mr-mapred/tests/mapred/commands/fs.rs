@@ -44,7 +44,7 @@ fn mistakes_are_named_and_change_nothing() {
     for (line, message) in [
         ("-ls nope", "ls: `nope': No such file or directory"),
         ("-ls file://$CWD/n*", "ls: `file://$CWD/n*': No such file or directory"),
-        ("-ls s3a://bucket/x", "ls: s3a://bucket/x: this build has no \"s3a\" file system"),
+        ("-ls gs://bucket/x", "ls: gs://bucket/x: this build has no \"gs\" file system"),
         ("-cat in", "cat: `in': Is a directory"),
         ("-mkdir in", "mkdir: `in': File exists"),
         ("-mkdir -p in/a", "mkdir: `in/a': Is not a directory"),

@@ -10,6 +10,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
+/// Without keys, an `s3:` path would ask the instance metadata address.
+const NO_METADATA: [(&str, &str); 1] = [("AWS_EC2_METADATA_DISABLED", "true")];
+
 /// A working directory, which is also the home directory, holding `in/{a,b,sub/c}`.
 struct Folder(tempfile::TempDir);
 
@@ -47,7 +50,12 @@ impl Folder {
     /// Runs a shell script that has `$MR`, and gives what [`Self::run`] does.
     fn script(&self, script: &str) -> (i32, String, String) {
         let mut shell = Command::new("sh");
-        shell.args(["-ec", script]).current_dir(self.path("")).env_clear().env("PATH", "/usr/bin:/bin");
+        shell
+            .args(["-ec", script])
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(NO_METADATA)
+            .env("PATH", "/usr/bin:/bin");
         self.outcome(shell.env("HOME", self.cwd()).env("MR", env!("CARGO_BIN_EXE_mr")))
     }
 
@@ -62,7 +70,7 @@ impl Folder {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mr"));
         let words = line.split_whitespace().map(|word| word.replace("$CWD", &self.cwd()));
-        command.args(words).current_dir(self.path("")).env_clear();
+        command.args(words).current_dir(self.path("")).env_clear().envs(NO_METADATA);
         command.env("HOME", self.cwd()).env("TZ", "UTC").env("PATH", "/usr/bin:/bin");
         command
     }

@@ -103,11 +103,11 @@ impl Executor for Keeping {
         Ok(finished)
     }
 
-    /// Kept work is of use only to the very batch that did it, so those batches come first.
     fn keeps_batches(&self) -> bool {
         true
     }
 
+    /// Kept work is of use only to the very batch that did it, so those batches come first.
     fn regroup(&self, batches: Batches) -> Batches {
         let planned = batches.into_iter().enumerate();
         let (numbers, splits): (Vec<_>, Vec<_>) =

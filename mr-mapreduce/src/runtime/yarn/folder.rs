@@ -37,6 +37,7 @@ pub(super) struct Outline {
     /// The output folder, if the committer is the standard one and publishes by a rename, which any program can stand in for.
     pub(super) output: Option<Path>,
     pub(super) mark_success: bool,
+    #[serde(default)]
     pub(super) malformed: MalformedLimit,
 }
 
