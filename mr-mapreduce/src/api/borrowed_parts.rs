@@ -79,7 +79,8 @@ mod tests {
 
     #[test]
     fn borrowed_parts_are_copied_into_the_memory_of_the_last_key() {
-        let mut key = (7_i64, String::from("a longer one"), Text::from("a longer one"));
+        let mut key = <(i64, String, Text)>::default();
+        (7, "a longer one", "a longer one").resolve(&mut key).unwrap();
         let places = (key.1.as_ptr(), key.2.as_ptr());
         assert_eq!((1, "to", &b"be"[..]).resolve(&mut key).unwrap(), &(1, "to".to_owned(), Text::from("be")));
         assert_eq!((key.1.as_ptr(), key.2.as_ptr()), places);
