@@ -36,12 +36,12 @@ const BLOCK_BYTES: usize = 128 << 10;
 /// Runs a command once for each task, or for each call of the combiner, and emits its output as `T`s.
 #[derive(Clone)]
 pub(super) struct Script<T> {
-    plan: Arc<Plan>,
+    launch: Arc<Launch>,
     running: PerTask<Running>,
     emits: PhantomData<T>,
 }
 
-struct Plan {
+struct Launch {
     role: Role,
     command: CommandLine,
     encoder: Encoder,
@@ -73,7 +73,7 @@ impl<T: Cell> Script<T> {
     pub(super) fn new(conf: &Configuration, role: Role) -> Result<Self> {
         let linger =
             u64::try_from(conf.get_long("stream.joindelay.milli", 0)?).ok().filter(|&millis| millis > 0);
-        let plan = Plan {
+        let launch = Launch {
             role,
             command: CommandLine::read(conf, role)?,
             encoder: Encoder::new(conf, role)?,
@@ -81,11 +81,11 @@ impl<T: Cell> Script<T> {
             must_exit_zero: conf.get_bool("stream.non.zero.exit.is.failure", true)?,
             linger: Duration::from_millis(linger.unwrap_or(2000)),
         };
-        Ok(Self { plan: Arc::new(plan), running: PerTask::default(), emits: PhantomData })
+        Ok(Self { launch: Arc::new(launch), running: PerTask::default(), emits: PhantomData })
     }
 
     fn start(&mut self, task: &Task) -> Result<()> {
-        let Plan { role, command, .. } = &*self.plan;
+        let Launch { role, command, .. } = &*self.launch;
         let process = Process::start(command, task)
             .with_context(|| format!("cannot start the {} `{command}`", role.name()))?;
         let exchange = Exchange {
@@ -107,30 +107,30 @@ impl<T: Cell> Script<T> {
         let running = self.running.get()?;
         running.exchange.is_heard = true;
         if let Some(long) = value.bytes().filter(|bytes| bytes.len() >= BLOCK_BYTES)
-            && self.plan.encoder.begin_line(key, &mut running.input)
+            && self.launch.encoder.begin_line(key, &mut running.input)
         {
-            return running.send_long_value(long, &self.plan, cx);
+            return running.send_long_value(long, &self.launch, cx);
         }
-        self.plan.encoder.encode(key, value, &mut running.input)?;
-        if running.input.len() >= BLOCK_BYTES { running.send(&self.plan, cx) } else { Ok(()) }
+        self.launch.encoder.encode(key, value, &mut running.input)?;
+        if running.input.len() >= BLOCK_BYTES { running.send(&self.launch, cx) } else { Ok(()) }
     }
 
     fn finish(&mut self, cx: &mut Context<T, T>) -> Result<()> {
-        let (plan, mut running) = (&*self.plan, self.running.take()?);
+        let (launch, mut running) = (&*self.launch, self.running.take()?);
         running.exchange.is_all_offered = true;
-        running.send(plan, cx)?;
-        let mut relay = Relay { plan, exchange: &mut running.exchange, cx };
-        let (status, rest) = running.process.finish(plan.linger, &mut relay)?;
-        if plan.must_exit_zero && !status.success() {
+        running.send(launch, cx)?;
+        let mut relay = Relay { launch, exchange: &mut running.exchange, cx };
+        let (status, rest) = running.process.finish(launch.linger, &mut relay)?;
+        if launch.must_exit_zero && !status.success() {
             let last_lines = relay.exchange.messages.last_lines();
-            let failure = format!("{} {}{last_lines}", plan.subject(), command::ending(status));
-            return Err(match diagnosis::advice(&plan.command, &last_lines, relay.cx.work_dir()?) {
+            let failure = format!("{} {}{last_lines}", launch.subject(), command::ending(status));
+            return Err(match diagnosis::advice(&launch.command, &last_lines, relay.cx.work_dir()?) {
                 Some(advice) => permanent(format!("{failure}\nhint: {advice}")),
                 None => anyhow!(failure),
             });
         }
         // A combiner shares its folder with a mapper that may still be at work.
-        if plan.role != Role::Combiner
+        if launch.role != Role::Combiner
             && let Ok(Some(warning)) = diagnosis::leftovers(relay.cx.work_dir()?)
         {
             relay.warn(&warning);
@@ -143,7 +143,7 @@ impl<T: Cell> Script<T> {
     }
 }
 
-impl Plan {
+impl Launch {
     fn subject(&self) -> String {
         format!("the {} `{}`", self.role.name(), self.command)
     }
@@ -151,19 +151,24 @@ impl Plan {
 
 impl Running {
     #[inline(never)]
-    fn send<T: Cell>(&mut self, plan: &Plan, cx: &mut Context<T, T>) -> Result<()> {
+    fn send<T: Cell>(&mut self, launch: &Launch, cx: &mut Context<T, T>) -> Result<()> {
         self.exchange.offered += self.input.len() as u64;
-        self.process.send(&self.input, &mut Relay { plan, exchange: &mut self.exchange, cx })?;
+        self.process.send(&self.input, &mut Relay { launch, exchange: &mut self.exchange, cx })?;
         self.input.clear();
         Ok(())
     }
 
     /// Ends the line in the buffer with `value`, a block at a time, so that the buffer stays small.
     #[cold]
-    fn send_long_value<T: Cell>(&mut self, value: &[u8], plan: &Plan, cx: &mut Context<T, T>) -> Result<()> {
+    fn send_long_value<T: Cell>(
+        &mut self,
+        value: &[u8],
+        launch: &Launch,
+        cx: &mut Context<T, T>,
+    ) -> Result<()> {
         for block in value.chunks(BLOCK_BYTES) {
             self.input.extend_from_slice(block);
-            self.send(plan, cx)?;
+            self.send(launch, cx)?;
         }
         self.input.push(b'\n');
         Ok(())
@@ -172,7 +177,7 @@ impl Running {
 
 /// Passes what a command prints on to its task.
 struct Relay<'a, 'task, T> {
-    plan: &'a Plan,
+    launch: &'a Launch,
     exchange: &'a mut Exchange,
     cx: &'a mut Context<'task, T, T>,
 }
@@ -186,8 +191,8 @@ impl<T: Cell> Listener for Relay<'_, '_, T> {
         if !self.exchange.is_heard {
             return Ok(bytes.len());
         }
-        let decoded = self.plan.decoder.decode(bytes, is_last, &mut self.exchange.long_line, self.cx);
-        decoded.with_context(|| format!("in the output of {}", self.plan.subject()))
+        let decoded = self.launch.decoder.decode(bytes, is_last, &mut self.exchange.long_line, self.cx);
+        decoded.with_context(|| format!("in the output of {}", self.launch.subject()))
     }
 
     fn messages(&mut self, bytes: &[u8], is_last: bool) -> Result<usize> {
@@ -205,14 +210,14 @@ impl<T: Cell> Listener for Relay<'_, '_, T> {
     }
 
     fn consumed(&mut self, bytes: u64) {
-        if self.plan.role != Role::Combiner {
+        if self.launch.role != Role::Combiner {
             let share = bytes as f32 / self.exchange.offered as f32;
             self.cx.advance(|given| if self.exchange.is_all_offered { share } else { share * given });
         }
     }
 
     fn warn(&mut self, warning: &str) {
-        self.exchange.messages.show(format!("warning: {} {warning}\n", self.plan.subject()).as_bytes());
+        self.exchange.messages.show(format!("warning: {} {warning}\n", self.launch.subject()).as_bytes());
     }
 }
 

@@ -48,9 +48,7 @@ struct Reader {
 
 impl RecordReader<Text, Text> for Reader {
     fn next(&mut self, key: &mut Text, value: &mut Text) -> Result<bool> {
-        let Some((_, line)) = self.lines.next_line()? else { return Ok(false) };
-        cut(line, &self.separator, key, value);
-        Ok(true)
+        read_pair(&mut self.lines, &self.separator, key, value)
     }
 
     fn progress(&self) -> f32 {
@@ -62,15 +60,28 @@ impl RecordReader<Text, Text> for Reader {
     }
 
     fn next_batch(&mut self, batch: &mut [(Text, Text)]) -> Result<usize> {
-        match self.lines.fill(batch, |(key, value), line| cut(line.bytes(), &self.separator, key, value)) {
-            0 => self.next(&mut batch[0].0, &mut batch[0].1).map(usize::from),
-            count => Ok(count),
-        }
+        let separator = &self.separator;
+        self.lines.fill(
+            batch,
+            |(key, value), line| cut(line.bytes(), separator, key, value),
+            |lines, (key, value)| read_pair(lines, separator, key, value),
+        )
     }
 
     fn place_in_batch(&self, index: usize) -> Option<String> {
         self.lines.place_in_batch(index)
     }
+}
+
+fn read_pair(
+    lines: &mut LineRecordReader,
+    separator: &Finder,
+    key: &mut Text,
+    value: &mut Text,
+) -> Result<bool> {
+    let Some((_, line)) = lines.next_line()? else { return Ok(false) };
+    cut(line, separator, key, value);
+    Ok(true)
 }
 
 #[inline(always)]

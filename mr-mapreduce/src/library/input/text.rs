@@ -75,13 +75,20 @@ impl LineRecordReader {
         Ok(line)
     }
 
-    /// Makes a record of each line that is at hand, and returns how many. That can be none before the end.
+    /// Has `set` make a record of each buffered line or, if there is none, `read_one` read the next.
     #[inline(always)]
-    pub(super) fn fill<T>(&mut self, batch: &mut [T], mut set: impl FnMut(&mut T, Line)) -> usize {
-        self.lines.lines_at_hand(batch.iter_mut().zip(&mut self.offsets), |(record, offset), line| {
-            *offset = line.offset;
-            set(record, line);
-        })
+    pub(super) fn fill<T>(
+        &mut self,
+        batch: &mut [T],
+        mut set: impl FnMut(&mut T, Line),
+        read_one: impl FnOnce(&mut Self, &mut T) -> Result<bool>,
+    ) -> Result<usize> {
+        let count =
+            self.lines.lines_at_hand(batch.iter_mut().zip(&mut self.offsets), |(record, offset), line| {
+                *offset = line.offset;
+                set(record, line);
+            });
+        if count > 0 { Ok(count) } else { read_one(self, &mut batch[0]).map(usize::from) }
     }
 }
 
@@ -106,10 +113,7 @@ impl RecordReader<LongWritable, Text> for LineRecordReader {
             offset.0 = line.offset as i64;
             line.copy_to(&mut text.0);
         };
-        match self.fill(batch, copy) {
-            0 => self.next(&mut batch[0].0, &mut batch[0].1).map(usize::from),
-            count => Ok(count),
-        }
+        self.fill(batch, copy, |lines, (offset, line)| lines.next(offset, line))
     }
 
     fn place_in_batch(&self, index: usize) -> Option<String> {

@@ -37,7 +37,7 @@ const AUTHENTICATION_RESPONSE: i64 = 57;
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// What Hadoop asks of this process.
-pub(super) struct Order {
+pub(super) struct Instruction {
     /// The attempt's Java settings, unexpanded.
     pub(super) conf: HashMap<String, String>,
     /// A map's serialized `FileSplit`, or `None` in a reduce.
@@ -45,7 +45,7 @@ pub(super) struct Order {
 }
 
 /// Connects to the JVM, proves that it started us, and reads the order.
-pub(super) fn connect() -> Result<(Downlink, Uplink, Order)> {
+pub(super) fn connect() -> Result<(Downlink, Uplink, Instruction)> {
     // Releases before 3.5 spell these with dots.
     let variable = |name: &str| {
         let value = std::env::var(name).or_else(|_| std::env::var(name.replace('_', ".")));
@@ -72,9 +72,10 @@ pub(super) fn connect() -> Result<(Downlink, Uplink, Order)> {
         RUN_REDUCE => None,
         code => bail!("Hadoop Pipes sent message {code} in place of a task"),
     };
-    let _known_from_the_settings = (down.number()?, down.number()?);
+    // These are in the settings too.
+    _ = (down.number()?, down.number()?);
     up.is_map = split.is_some();
-    Ok((down, up, Order { conf, split }))
+    Ok((down, up, Instruction { conf, split }))
 }
 
 /// Signs the JVM's digest. Which hash the cluster uses shows in how the JVM signed the challenge.
