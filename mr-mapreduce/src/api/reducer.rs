@@ -43,7 +43,8 @@ pub trait Reducer<K, V>: Clone + Send + 'static {
     type ValueOut: Writable;
 
     /// Whether [`reduce`](Self::reduce) does nothing but merge a key's values with [`fold`](Self::fold), and emit the key
-    /// with the result. As a combiner, a fold merges values that own no heap memory as they are emitted.
+    /// with the result. As a combiner, a fold merges values that own no heap memory as they are emitted, with no
+    /// call of `setup` or `cleanup`.
     fn folds(&self) -> Fold {
         Fold::No
     }
@@ -55,7 +56,7 @@ pub trait Reducer<K, V>: Clone + Send + 'static {
     /// [`cleanup`](Self::cleanup) being called only once. If not, clones of it reduce ranges of one task's keys
     /// on several cores, and the task writes the same file.
     fn keeps_state(&self) -> bool {
-        self.folds() == Fold::No
+        true
     }
 
     /// Called once before the task's first key.
@@ -168,6 +169,10 @@ impl<K: WritableComparable, V: Writable, F: Fn(&mut V, &V) + Clone + Send + 'sta
     type ValueOut = V;
     fn folds(&self) -> Fold {
         Fold::Inexact
+    }
+
+    fn keeps_state(&self) -> bool {
+        false
     }
 
     #[inline(always)]

@@ -36,6 +36,8 @@ pub(crate) struct Shuffle<K, V> {
     pub(crate) input_bytes: u64,
     /// Into how many hash buckets a fold puts each partition, for the reducer to fold again. With none, it sorts.
     pub(crate) buckets: usize,
+    /// Whether the combiner may see several splits at once, in whatever memory a slot has.
+    pub(crate) is_exact: bool,
 }
 
 impl<K: WritableComparable, V: Writable> Shuffle<K, V> {

@@ -12,7 +12,7 @@ use mr_io::{Writable, WritableComparable};
 use super::collector::{CACHED_RUN_BYTES, Collector, Shuffle, Sorter};
 use super::encoder::Encoder;
 use super::workspace;
-use crate::api::{Collect, Fold, Reducer};
+use crate::api::{Collect, Reducer};
 use crate::base::error::on_threads;
 use crate::base::{Phase, TaskCounter};
 use crate::shuffle::buckets::Buckets;
@@ -35,6 +35,7 @@ pub(crate) struct Folding<K, V, R> {
     /// Records in the table; `None` once hashing has stopped.
     folded: Option<usize>,
     sink: Sink,
+    is_exact: bool,
     key: K,
 }
 
@@ -61,8 +62,7 @@ impl<K, V: Clone, R: Reducer<K, V>> Update<V, V> for Merging<K, R> {
 impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Folding<K, V, R> {
     pub(crate) fn new(shuffle: Shuffle<K, V>, combiner: R) -> Self {
         let settings = shuffle.task.settings();
-        let limit =
-            if combiner.folds() == Fold::Exact { settings.map_buffer_bytes } else { settings.combine_bytes };
+        let limit = if shuffle.is_exact { settings.map_buffer_bytes } else { settings.combine_bytes };
         Self::within(limit, shuffle.task.reducers(), shuffle, combiner)
     }
 
@@ -77,6 +77,7 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Folding<K, V, R> {
         };
         Self {
             sink,
+            is_exact: shuffle.is_exact,
             table: shuffle.task.pool().take().unwrap_or_else(|| HashTable::new(limit - limit / 4)),
             fold: Merging(combiner, PhantomData),
             folded: Some(0),
@@ -99,7 +100,7 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Folding<K, V, R> {
         let next = AtomicUsize::new(0);
         let runs = on_threads(buckets.len().min(task.spare_threads() + 1), || {
             let encoder = Encoder::new(Order::Natural, None, 1);
-            let shuffle = Shuffle { task: task.clone(), encoder, input_bytes: 0, buckets: 0 };
+            let shuffle = Shuffle { task: task.clone(), encoder, input_bytes: 0, buckets: 0, is_exact: true };
             let mut folding = Self::within(task.settings().map_buffer_bytes, 1, shuffle, combiner());
             while let Some(bucket) = buckets.get(next.fetch_add(1, Relaxed)) {
                 folding.fold_bucket(bucket)?;
@@ -219,7 +220,7 @@ impl<K: WritableComparable, V: Writable, R: Reducer<K, V>> Collector<K, V> for F
     }
 
     fn end_task(&mut self) -> Result<()> {
-        if self.fold.0.folds() == Fold::Exact && self.folded.is_some() { Ok(()) } else { self.drain() }
+        if self.is_exact && self.folded.is_some() { Ok(()) } else { self.drain() }
     }
 
     fn finish(mut self: Box<Self>) -> Result<Vec<Segment>> {

@@ -185,7 +185,13 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> MapReduce<K
         let mapping = &self.mapping;
         // Only sorted runs can be checked for groups that are split.
         let buckets = if mapping.grouping.is_some() { 0 } else { buckets };
-        let shuffle = Shuffle { task: task.clone(), encoder: self.encoder(task)?, input_bytes, buckets };
+        let shuffle = Shuffle {
+            task: task.clone(),
+            encoder: self.encoder(task)?,
+            input_bytes,
+            buckets,
+            is_exact: self.is_exact(),
+        };
         Ok(match &mapping.combiner {
             Some(combiner) => combiner.collector(shuffle, mapping.combiner_grouping.clone()),
             None => shuffle.plain(),
@@ -210,8 +216,10 @@ impl<K: WritableComparable, V: Writable, KO: Writable, VO: Writable> Plan for Ma
     }
 
     fn is_exact(&self) -> bool {
-        let Mapping { order, combiner_grouping, .. } = &self.mapping;
-        let keys_decide = matches!(order, Order::Natural) && combiner_grouping.is_none();
+        // A grouping comparator shows the reducer each of a key's totals.
+        let Mapping { order, grouping, combiner_grouping, .. } = &self.mapping;
+        let keys_decide =
+            matches!(order, Order::Natural) && grouping.is_none() && combiner_grouping.is_none();
         self.combining()
             .is_none_or(|folds| folds == Fold::Exact && keys_decide && !std::mem::needs_drop::<V>())
     }

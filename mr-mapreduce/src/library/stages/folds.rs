@@ -60,6 +60,10 @@ impl<K: WritableComparable, V: Summable> Reducer<K, V> for Sum {
         if V::IS_EXACT { Fold::Exact } else { Fold::Inexact }
     }
 
+    fn keeps_state(&self) -> bool {
+        false
+    }
+
     #[inline(always)]
     fn fold(&self, total: &mut V, value: &V) {
         total.add(value);
@@ -82,6 +86,10 @@ macro_rules! extreme {
             type ValueOut = V;
             fn folds(&self) -> Fold {
                 Fold::Exact
+            }
+
+            fn keeps_state(&self) -> bool {
+                false
             }
 
             #[inline(always)]

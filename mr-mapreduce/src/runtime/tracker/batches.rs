@@ -22,7 +22,7 @@ const MOST_BUCKETS: u64 = 256;
 /// Each has a bucket at least, and each bucket a buffer.
 const MOST_PARTITIONS: usize = 1024;
 /// Smaller pieces of a run cost more to keep track of than to read.
-const LEAST_SEGMENT_BYTES: usize = 64 << 10;
+const LEAST_SEGMENT_BYTES: usize = 16 << 10;
 
 /// A job's batches on this machine. With a combiner they follow from the splits alone.
 pub(super) fn local_batches(splits: Vec<Split>, slots: usize, combines: bool) -> Vec<Vec<Arc<Split>>> {
@@ -71,8 +71,9 @@ pub(super) fn buckets(splits: &[Split], settings: &Settings) -> usize {
     if splits.len() < 2 || settings.reducers > MOST_PARTITIONS || bytes < settings.combine_bytes as u64 / 32 {
         return 0;
     }
-    let all =
-        ((bytes / BUCKET_BYTES).min(MOST_BUCKETS) as usize).min(settings.combine_bytes / LEAST_SEGMENT_BYTES);
+    // A run of buckets has an eighth of the collector's memory.
+    let run_bytes = settings.combine_bytes.min(settings.map_buffer_bytes) / 8;
+    let all = ((bytes / BUCKET_BYTES).min(MOST_BUCKETS) as usize).min(run_bytes / LEAST_SEGMENT_BYTES);
     (all / settings.reducers.max(1)).max(1)
 }
 

@@ -79,7 +79,9 @@ impl Scheduler<'_> {
     /// An inexact combiner's memory does not shrink with more slots, so fewer of its tasks may run at once.
     fn wants_slot(&self) -> bool {
         let settings = self.tracker.job.settings();
-        let is_limited = self.task_type == TaskType::Map && !self.tracker.plan.is_exact();
+        let is_limited = self.task_type == TaskType::Map
+            && self.tracker.plan.combining().is_some()
+            && !(self.tracker.plan.is_exact() && settings.combine_passes <= 1);
         let fitting = (settings.slots * settings.task_bytes / settings.combine_bytes).max(1);
         !self.pending.is_empty() && (!is_limited || self.running.len() < fitting)
     }
