@@ -1,5 +1,7 @@
 //! Blocking calls to Hadoop's servers, with the same login as the HDFS client. Needs the crate feature `hdfs`.
 
+mod runtime;
+
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, LazyLock};
@@ -11,13 +13,11 @@ use hadoop_native::security::KerberosServerPrincipal;
 pub use hadoop_native::security::user::Token;
 use parking_lot::Mutex;
 use prost::Message;
-use tokio::runtime::Runtime;
+
+pub(crate) use self::runtime::RUNTIME;
 
 /// Where the clients look for site files, to find none: they would read them less well than their caller has.
 pub(crate) const NO_SITE_FILES: &str = "/dev/null";
-
-pub(crate) static RUNTIME: LazyLock<Runtime> =
-    LazyLock::new(|| Runtime::new().expect("the system can start the Hadoop client's threads"));
 
 /// A server, or a group of them of which one is active.
 #[derive(Clone, Debug, Default, PartialEq)]

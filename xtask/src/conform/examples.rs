@@ -51,7 +51,8 @@ const JVMS: &[&[Case]] = &[
         ("terasort.TeraSort", Same::Output, "terasort -Dmapreduce.job.reduces=7 ../rows OUT"),
         ("terasort.TeraSort", Same::Output, "terasort -Dmapreduce.job.reduces=3 -Dmapreduce.terasort.simplepartitioner=true ../rows OUT"),
         ("terasort.TeraValidate", Same::Output, "teravalidate ../misordered OUT"),
-        ("Grep", Same::Output, r"grep ../graded OUT (?i)\bKEY=(\w+?)(?=\.|$) 1"),
+        // Ours is one job, whose counters add up those of Hadoop's two.
+        ("Grep", Same::Files, r"grep ../graded OUT (?i)\bKEY=(\w+?)(?=\.|$) 1"),
         ("WordMean", Same::OutputAndAnswer, "wordmean ../text OUT"),
         ("WordMedian", Same::OutputAndAnswer, "wordmedian ../text OUT"),
         ("WordStandardDeviation", Same::OutputAndAnswer, "wordstandarddeviation ../text OUT"),
