@@ -4,7 +4,7 @@ mod runtime;
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use hadoop_native::HadoopError;
 use hadoop_native::config::Configuration;

@@ -78,7 +78,7 @@ const JVMS: &[&[Case]] = &[
 ];
 
 pub(super) fn run(hadoop: &Hadoop, folder: &Path, report: &mut Report) -> Result<()> {
-    shell::run(&mut shell::cargo("build --quiet --package mr-examples"))?;
+    super::streaming::build_mr()?;
     let [ours, theirs] = ["ours", "hadoop"].map(|side| folder.join(side));
     [&ours, &theirs].into_iter().try_for_each(fs::create_dir)?;
     let binary = shell::target_dir().join("debug/mr-examples");
