@@ -99,7 +99,9 @@ impl Assignment {
                     split.length().saturating_mul(split.of_job.unwrap_or(1).into()) / splits.len() as u64
                 };
                 let input_bytes = splits.iter().map(share).fold(0, u64::saturating_add);
-                let runs = plan.map(&mut (0..splits.len()).map(start), input_bytes, self.buckets)?;
+                let claim = |&offset: &usize| live.state.lock().claim(offset, splits.len());
+                let runs =
+                    plan.map(&mut (0..splits.len()).take_while(claim).map(start), input_bytes, self.buckets)?;
                 if job.reducers() > 0 {
                     let bytes: u64 = runs.iter().map(Segment::stored_bytes).sum();
                     live.state
@@ -112,7 +114,7 @@ impl Assignment {
             Work::Reduce(segments) => reduce(plan, &start(0), segments).map(|()| Vec::new()),
         });
         let runs = outcome?;
-        let tasks = self.work.tasks();
+        let tasks = self.work.tasks() - live.state.lock().given_away;
         let receipt =
             |offset| Receipt::of(self.attempt_id(offset), self.output_dirs[offset].as_ref(), job, live);
         Ok(Finished { runs, receipts: (0..tasks).map(receipt).collect::<Result<_>>()? })

@@ -44,6 +44,8 @@ pub(crate) struct LiveState {
     pub(crate) status: String,
     /// How many of the attempt's tasks came before the one that is running.
     pub(crate) current: usize,
+    /// How many of its last tasks the tracker has given to other attempts.
+    pub(crate) given_away: usize,
     /// Of the task that is running.
     pub(crate) progress: f32,
     /// The number of the record that it is at, kept only while bad records are being skipped.
@@ -80,6 +82,15 @@ impl Live {
 }
 
 impl LiveState {
+    /// Makes the task at `offset` the current one, unless it has been given away.
+    pub(crate) fn claim(&mut self, offset: usize, tasks: usize) -> bool {
+        let is_ours = offset < tasks - self.given_away;
+        if is_ours {
+            self.current = offset;
+        }
+        is_ours
+    }
+
     pub(crate) fn enter(&mut self, phase: Phase) {
         let now = now_micros();
         self.phases.pop_if(|last| last.0 == Phase::Setup && now < last.1 + NOTABLE_SETUP_MICROS);

@@ -395,6 +395,22 @@ fn a_task_in_a_batch_is_charged_for_its_own_failures_alone() {
 }
 
 #[test]
+fn an_idle_slot_takes_over_splits_of_an_exact_fold() {
+    let (slow, fast) = ("slow\n".repeat(1000), "fast\n".repeat(1000));
+    let mut sandbox = sandbox(&[]);
+    (10..22).for_each(|number| sandbox.write(&number.to_string(), if number < 16 { &slow } else { &fast }));
+    sandbox.conf.set("mr.memory", "4m");
+    let dawdle = |line: &Text, _: &mut Lines| {
+        std::thread::sleep(Duration::from_micros(if *line == "slow" { 200 } else { 0 }));
+        Ok(())
+    };
+    let report = job(&sandbox, dawdle).wait_for_completion(false).unwrap();
+    assert_eq!(sandbox.parts(), [b"fast\t6000\nslow\t6000\n"]);
+    assert_eq!(report.attempts.iter().map(|attempt| attempt.tasks).sum::<usize>(), 13);
+    assert!((4..13).contains(&report.attempts.len()), "{}", report.attempts.len());
+}
+
+#[test]
 fn a_caller_can_tell_how_a_job_ended_and_get_a_mappers_own_error() {
     let sandbox = sandbox(&["a\n"]);
     let ending = |result: Result<JobReport>| result.unwrap_err().downcast::<JobError>().unwrap();

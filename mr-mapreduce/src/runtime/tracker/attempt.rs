@@ -19,6 +19,7 @@ pub(super) struct Attempt {
     pub(super) assignment: Arc<Assignment>,
     pub(super) live: Arc<Live>,
     pub(super) timed_out: bool,
+    started: Instant,
     silence: Silence,
     stopped: Option<Instant>,
     _slot: Slot,
@@ -32,6 +33,7 @@ impl Attempt {
             assignment: Arc::new(assignment),
             live: Arc::default(),
             timed_out: false,
+            started: Instant::now(),
             silence: Silence::since(Instant::now()),
             stopped: None,
             _slot: slot,
@@ -46,6 +48,22 @@ impl Attempt {
             self.timed_out = true;
             self.stop();
         }
+    }
+
+    /// How long its unstarted tasks will take, if they are like those so far.
+    pub(super) fn backlog(&self) -> Duration {
+        let state = self.live.state.lock();
+        let unstarted = self.assignment.work.tasks() - state.given_away - state.current - 1;
+        self.started.elapsed().mul_f64(unstarted as f64 / (state.current + 1) as f64)
+    }
+
+    /// Gives away the later half of its unstarted tasks, and returns how many tasks it keeps.
+    pub(super) fn give_half_away(&self) -> Option<usize> {
+        let mut state = self.live.state.lock();
+        let tasks = self.assignment.work.tasks() - state.given_away;
+        let given = (tasks - state.current - 1).div_ceil(2);
+        state.given_away += given;
+        (given > 0).then_some(tasks - given)
     }
 
     pub(super) fn stop(&mut self) {

@@ -51,20 +51,6 @@ pub(crate) fn batches(splits: Vec<Split>, wanted: usize) -> Vec<Vec<Arc<Split>>>
     batches
 }
 
-/// Joins most of the batches into one for each slot, and leaves the last eighth to even out their times.
-///
-/// An exact fold then finds its keys in its table, where in small batches it would pass each on many times.
-pub(super) fn join_most(batches: Vec<Vec<Arc<Split>>>, slots: usize) -> Vec<Vec<Arc<Split>>> {
-    let bytes = batches.iter().flatten().map(|split| split.length()).fold(0, u64::saturating_add);
-    let joined = slots * bytes.div_ceil(MOST_BYTES * slots as u64).max(1) as usize;
-    let each = batches.len() * 7 / 8 / joined;
-    if each < 2 {
-        return batches;
-    }
-    let (most, rest) = batches.split_at(each * joined);
-    most.chunks(each).map(<[_]>::concat).chain(rest.iter().cloned()).collect()
-}
-
 /// How many hash buckets a fold gives each partition: none in a small job, whose counters then are Hadoop's.
 pub(super) fn buckets(splits: &[Split], settings: &Settings) -> usize {
     let bytes = input_bytes(splits);
@@ -79,22 +65,4 @@ pub(super) fn buckets(splits: &[Split], settings: &Settings) -> usize {
 
 fn input_bytes(splits: &[Split]) -> u64 {
     splits.iter().map(Split::length).fold(0, u64::saturating_add)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::task::FileSplit;
-
-    #[test]
-    fn joined_batches_keep_every_split_in_order() {
-        let split =
-            |start| Split::new(&FileSplit { start, length: 16 << 20, ..FileSplit::default() }).unwrap();
-        for (count, slots, sizes) in [(32, 2, &[14, 14, 1, 1, 1, 1][..]), (32, 16, &[1; 32]), (3, 2, &[1; 3])]
-        {
-            let batches = join_most(local_batches((0..count).map(split).collect(), slots, true), slots);
-            assert_eq!(Vec::from_iter(batches.iter().map(Vec::len)), sizes);
-            assert!(batches.iter().flatten().map(|split| split.file().unwrap().start).eq(0..count));
-        }
-    }
 }

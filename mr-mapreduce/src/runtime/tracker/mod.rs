@@ -140,10 +140,18 @@ impl Tracker {
         if self.job.settings().retries(TaskType::Map).skip_tolerance > 0 {
             return self.executor.regroup(splits.into_iter().map(|split| vec![Arc::new(split)]).collect());
         }
-        let batches = batches::local_batches(splits, slots, combining.is_some());
-        let joins =
-            combining.is_some() && self.plan.is_exact() && self.buckets > 0 && !self.executor.keeps_batches();
-        self.executor.regroup(if joins { batches::join_most(batches, slots) } else { batches })
+        self.executor.regroup(match self.has_batch_per_slot() {
+            true => batches::batches(splits, slots),
+            false => batches::local_batches(splits, slots, combining.is_some()),
+        })
+    }
+
+    /// An exact fold then finds its keys in its table, where in small batches it would pass each on many times.
+    fn has_batch_per_slot(&self) -> bool {
+        self.plan.combining().is_some()
+            && self.plan.is_exact()
+            && self.buckets > 0
+            && !self.executor.keeps_batches()
     }
 
     fn run(&mut self, splits: Vec<Split>) -> Result<()> {

@@ -23,6 +23,9 @@ pub(crate) const TICK: Duration = Duration::from_millis(50);
 /// How long a stopped attempt has to end before its thread is given up on.
 pub(crate) const GRACE: Duration = Duration::from_secs(2);
 
+/// Less work than this is done before another attempt has filled its tables.
+const WORTH_SHARING: Duration = Duration::from_millis(30);
+
 struct Scheduler<'a> {
     tracker: &'a mut Tracker,
     task_type: TaskType,
@@ -57,6 +60,7 @@ impl Scheduler<'_> {
         let mut next_tick = Instant::now() + TICK;
         while self.tasks_done < self.tasks {
             ensure!(!self.tracker.handle.is_killed(), "killed");
+            self.rebalance();
             self.launch_pending()?;
             let event = self.tracker.events.recv_timeout(next_tick.saturating_duration_since(Instant::now()));
             if let Ok(Event::Ended(place, outcome)) = event {
@@ -74,6 +78,24 @@ impl Scheduler<'_> {
             }
         }
         Ok(())
+    }
+
+    /// If a slot would stand idle, queues some tasks of the attempt that has the most left to do.
+    fn rebalance(&mut self) {
+        let settings = self.tracker.job.settings();
+        let is_idle = self.pending.is_empty() && self.running.len() < settings.slots;
+        if is_idle
+            && !settings.in_processes
+            && self.tracker.has_batch_per_slot()
+            && let Some(donor) = self.running.iter().max_by_key(|attempt| attempt.backlog())
+            && donor.backlog() > WORTH_SHARING
+            && let Some(kept) = donor.give_half_away()
+        {
+            self.tracker.handle.update(|report| report.attempts[donor.place].tasks = kept);
+            let unit = self.units[donor.unit].split_off(kept);
+            self.pending.push_back(self.units.len());
+            self.units.push(unit);
+        }
     }
 
     /// An inexact combiner's memory does not shrink with more slots, so fewer of its tasks may run at once.

@@ -42,6 +42,16 @@ impl Unit {
         others
     }
 
+    /// Makes a unit of the map tasks from `offset` on, which this one then no longer has.
+    pub(super) fn split_off(&mut self, offset: usize) -> Self {
+        let splits = |range: std::ops::Range<usize>| {
+            Work::Map(range.filter_map(|n| self.work.split(n).cloned()).collect())
+        };
+        let (kept, rest) = (splits(0..offset), splits(offset..self.work.tasks()));
+        self.work = Arc::new(kept);
+        Self::new(self.first_task + offset, rest, self.retries)
+    }
+
     pub(super) fn selection(&self) -> Option<Selection> {
         self.search.as_ref().map(Search::selection)
     }
